@@ -1,0 +1,3 @@
+"""Gradient descent as a live spreadsheet, and a page that explains it."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,34 @@
+"""The errors that users see. Each holds a catalogue message, so it can be told in any language."""
+
+import difflib
+from collections.abc import Iterable
+
+from gdsheet.locales import DEFAULT_LANGUAGE, Message, catalogue
+
+
+class GdsheetError(Exception):
+    """Work that could not be done, such as a failed write."""
+
+    exit_status = 1
+
+    def __init__(self, key: str, /, **values: object) -> None:
+        super().__init__(key)
+        self.message = Message(key, **values)
+        self.language = DEFAULT_LANGUAGE
+
+    def __str__(self) -> str:
+        return catalogue(self.language).say(self.message)
+
+
+class InputError(GdsheetError):
+    """A model, option or file that the user has to correct."""
+
+    exit_status = 2
+
+
+def suggestion(word: str, choices: Iterable[str]) -> Message:
+    """The nearest choice as a question, or else the first few choices."""
+    known = list(choices)
+    if close := difflib.get_close_matches(word, known, n=1):
+        return Message("error.did_you_mean", name=close[0])
+    return Message("error.choose_from", names=known[:12] + ["…"] * (len(known) > 12))

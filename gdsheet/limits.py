@@ -1,0 +1,15 @@
+"""How large a job may be. Past these, gdsheet refuses at once and says what to do instead."""
+
+ROWS = 100_000
+PARAMETERS = 200
+STEPS = 100_000
+FORMULAS = 5_000_000
+FILE_BYTES = 100_000_000
+MODEL_CHARACTERS = 10_000
+MODEL_NESTING = 30
+CLASSES = 20
+CONTENDERS = 8
+
+EXCEL_FORMULA_CHARACTERS = 8_192
+EXCEL_ROWS = 1_048_576
+EXCEL_COLUMNS = 16_384
