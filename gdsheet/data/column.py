@@ -1,0 +1,112 @@
+"""One column's cells, read as numbers or as texts when first asked for."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gdsheet.data.cells import Cell, as_text, is_date, is_missing_number, is_missing_text, plain
+from gdsheet.data.numerals import Numeral, is_currency, read_numeral
+
+Unfit = Literal["index", "id", "constant", "text", "date", "empty"]
+
+_BARE_CHARACTERS = re.compile(r"[-+0-9.,eE\n]*")
+# A mark that cannot be a thousands separator: it is not in a numeral shaped like 12,345.
+_PROOF = re.compile(r"^(?![-+]?[1-9]\d{0,2}[.,]\d{3}$).*[.,]", re.MULTILINE)
+
+_ID_NAME = re.compile(r"(?:.*[\W_])?(?:id|uuid)|(?:zip|post(?:al)?) ?code|zip|.*(?:コード|番号)|.*[^ -~]id")
+_CAMEL_CASE_ID = re.compile(r".*[a-z]I[Dd]")
+_COUNTER_NAME = re.compile(
+    r"(?:(?:row|serial|student|sample|case|record|item|roll|s|sl|sr)[ _.]*)?(?:no|nr|num|number|#)\.?"
+    r"|index|idx|i|row|row[ _.]?names|obs|n[°o]|code|連番|通番|項番"
+    r"||unnamed: \d+|\.\.\.\d+"  # no name, or what pandas and R call that
+)
+
+
+class Column:
+    def __init__(self, heading: str, cells: Sequence[Cell]) -> None:
+        self.heading = heading
+        self.cells = cells
+
+    @cached_property
+    def texts(self) -> list[str | None]:
+        is_missing = is_missing_number if self.is_numeric else is_missing_text
+        known = {cell: as_text(cell) for cell in set(self.cells)}
+        present = {cell: text for cell, text in known.items() if not is_missing(text)}
+        return [present.get(cell) for cell in self.cells]
+
+    @cached_property
+    def bare(self) -> tuple[NDArray[np.float64], str | None] | None:
+        """The quick way, for stored numbers or bare digits: the values, and the mark that they prove."""
+        typed = "\n".join([cell for cell in self.cells if isinstance(cell, str)])
+        if not _BARE_CHARACTERS.fullmatch(typed):
+            return None
+        marks = [mark for mark in ".," if mark in typed]
+        if len(marks) > 1 or (marks and not _PROOF.search(typed)):
+            return None
+        cells = self.cells
+        if marks == [","]:
+            cells = [cell.replace(",", ".") if isinstance(cell, str) else cell for cell in cells]
+        try:
+            values = np.array([np.nan if cell == "" else float(cell) for cell in cells], dtype=np.float64)
+        except ValueError:
+            return None
+        return None if np.isinf(values).any() else (values, marks[0] if marks else None)
+
+    @cached_property
+    def numerals(self) -> dict[Cell, Numeral | None]:
+        """Each different cell that is not missing, in order of appearance; None if it is no number."""
+        read = ((cell, read_numeral(cell)) for cell in dict.fromkeys(self.cells))
+        return {cell: numeral for cell, numeral in read if numeral or not is_missing_number(cell)}
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        if self.bare:
+            return not np.isnan(self.bare[0]).all()
+        readable = [self.numerals[cell] is not None for cell in self.cells if cell in self.numerals]
+        return any(readable) and 2 * sum(readable) >= len(readable)
+
+    @cached_property
+    def proven_mark(self) -> str | None:
+        """The decimal mark that most of the cells which could have only one agree on."""
+        if self.bare:
+            return self.bare[1]
+        votes = Counter(numeral.only_mark for numeral in self.numerals.values() if numeral)
+        return max(".,", key=votes.__getitem__) if votes["."] or votes[","] else None
+
+    def odd_unit(self) -> tuple[Cell, Cell] | None:
+        """Two cells in different units, such as 2 kg and 500 g, or 5% and 7: the rarer one first."""
+        units: dict[str, list[Cell]] = {}
+        for cell, numeral in self.numerals.items():
+            if numeral and (numeral.point or numeral.comma):
+                units.setdefault(numeral.unit, []).append(cell)
+        if any(map(is_currency, units)):
+            units.pop("", None)  # accounts put the sign on the first row only
+        groups = sorted(units.values(), key=len)
+        return (groups[0][0], groups[-1][0]) if len(groups) > 1 else None
+
+    def unfit(self) -> Unfit | None:
+        if self.bare:
+            values = self.bare[0][~np.isnan(self.bare[0])]
+        else:
+            numerals = (self.numerals.get(cell) for cell in self.cells)
+            values = np.array([numeral.point or numeral.comma or 0.0 for numeral in numerals if numeral])
+        if not (len(values) or self.numerals):
+            return "empty"
+        name = plain(self.heading)
+        whole = (values == values.round()).all()
+        if whole and (_ID_NAME.fullmatch(name) or _CAMEL_CASE_ID.fullmatch(self.heading)):
+            return "id"
+        if not self.is_numeric:
+            sample = [text for text in self.texts if text][:100]
+            return "date" if 2 * sum(map(is_date, sample)) > len(sample) else "text"
+        if whole and _COUNTER_NAME.fullmatch(name) and len(np.unique(values)) == len(values):
+            return "index"
+        has_strays = not self.bare and None in self.numerals.values()
+        if len(self.cells) > 1 and values.min() == values.max() and not has_strays:
+            return "constant"
+        return None

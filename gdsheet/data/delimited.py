@@ -1,0 +1,96 @@
+"""Text files to rows of cells."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+from gdsheet.data.cells import Row
+from gdsheet.data.numerals import read_numeral
+from gdsheet.errors import InputError
+
+SPACES = " "
+# In order of preference: a comma turns up inside cells far more often than a tab does.
+_SEPARATORS = "\t;,|"
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp932", "cp1252")
+_SAMPLE_LINES = 200
+_SAMPLE_CHARACTERS = 50_000
+_END = "\uffff"
+
+
+def decode(raw: bytes, encoding: str | None, source: str) -> str:
+    if encoding is None:
+        import chardet
+
+        encoding = chardet.detect(raw, max_bytes=len(raw), include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
+        raise InputError("data.not_text", file=source)
+    try:
+        return raw.decode(encoding).removeprefix("\ufeff")
+    except UnicodeError:
+        raise InputError("data.wrong_encoding", file=source, encoding=encoding) from None
+    except (LookupError, ValueError):
+        raise InputError("data.unknown_encoding", encoding=encoding) from None
+
+
+def find_separator(text: str) -> str:
+    """The separator that frees the most digits into cells that are numbers."""
+    if declared := re.match(rf'"?sep=([{_SEPARATORS}])"?[\r\n]', text):
+        return declared[1]
+    lines = list(islice(io.StringIO(text[:_SAMPLE_CHARACTERS], newline=None), _SAMPLE_LINES))
+    scores = {separator: _score(_split(lines, separator)) for separator in _SEPARATORS}
+    scores[SPACES] = _spaces_score(lines)
+    best = max(scores, key=scores.__getitem__)
+    return best if scores[best] else ","
+
+
+def read_rows(text: str, separator: str, source: str) -> Iterator[Row]:
+    """The rows that are not blank."""
+    lines: Iterable[str] = io.StringIO(text, newline=None)
+    if separator == SPACES:
+        lines = map(_even_spaces, lines)
+    # The reader lets an open quotation mark swallow the rest of the file; then _END never arrives.
+    reader = csv.reader(chain(lines, [_END]), delimiter=separator, skipinitialspace=True)
+    line = 1
+    try:
+        for fields in reader:
+            if fields == [_END]:
+                return
+            cells = tuple(map(str.strip, fields))
+            if cells and cells[-1].endswith(_END):
+                break
+            if any(cells):
+                yield Row(line, cells)
+            line = reader.line_num + 1
+    except csv.Error:
+        pass
+    raise InputError("data.open_quote", file=source, line=line)
+
+
+def _even_spaces(line: str) -> str:
+    # numpy.savetxt writes its header as "# x y".
+    return " ".join(line.split()).removeprefix("# ")
+
+
+def _split(lines: Iterable[str], separator: str) -> list[list[str]]:
+    return list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+
+
+def _score(rows: Iterable[list[str]]) -> int:
+    split_rows = ([cell.strip() for cell in row] for row in rows if len(row) > 1)
+    return sum(1 + sum(len(cell) for cell in row if read_numeral(cell)) for row in split_rows)
+
+
+def _spaces_score(lines: list[str]) -> int:
+    """Spaces also occur inside names and dates, so only rows that leave no other reading count."""
+    rows = []
+    for line in lines:
+        [row] = _split([_even_spaces(line)], SPACES)
+        enough = all if any(separator in line for separator in _SEPARATORS) else any
+        if enough(map(read_numeral, row)):
+            rows.append(row)
+    one_heading = bool(lines) and len(lines[0].split()) == 1
+    if one_heading and not any(sum(map(bool, map(read_numeral, row))) > 1 for row in rows):
+        return 0
+    return _score(rows)

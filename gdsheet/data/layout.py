@@ -1,0 +1,219 @@
+"""Where the table is among a file's rows: below titles and the header, above totals and notes."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+from gdsheet.data.cells import Cell, Row, as_text, is_missing_number, plain
+from gdsheet.data.numerals import is_unit, read_numeral
+from gdsheet.errors import InputError
+
+# How many rows at each end of a file are searched for what is not data.
+MARGIN = 300
+
+_TOTAL = re.compile(
+    r"(?:(?:grand |sub)?totals?|sum|mean|average|avg\.?|summe|gesamt|mittelwert|moyenne"
+    r"|[合総小]?計|総合計|平均値?) ?(?:\(.*\))?:?"
+)
+# Max may be a pupil, so these count only below a gap or a total, or in a column of numbers.
+_STATISTIC = re.compile(
+    r"(?:m(?:ax|in)(?:imum)?|median|count|n|sd|std|st\.? ?dev|standard deviation|variance"
+    r"|最[大小高低][値点]?|中央値|標準偏差|分散|件数|人数):?"
+)
+_NOTE = re.compile(r"[※*#(`]|(?:sources?|notes?)\b|注|出典|出所|資料|備考|.*: ", re.DOTALL)
+
+
+class Layout:
+    """What the first rows say about the table: how wide it is, and which columns hold numbers."""
+
+    def __init__(self, rows: Sequence[Row], source: str) -> None:
+        self.rows = rows
+        self.source = source
+        top = rows[:MARGIN]
+        widths = Counter(_filled(row) for row in [row for row in top if _numbers(row)] or top)
+        self.width = max(widths, key=lambda width: (width * widths[width], width))
+        wide = [row for row in top if self._is_wide(row)]
+        numbers = Counter(column for row in wide for column in _numbers(row))
+        words = Counter(column for row in wide for column in _words(row))
+        # Up to two of a numeric column's words are headings, unless words are all it otherwise has.
+        self.numeric = {
+            column
+            for column, count in numbers.items()
+            if 4 * count >= len(wide) and count >= words[column] - (count > 1)
+        }
+
+    def find_header(self) -> tuple[list[str] | None, int]:
+        """The headings, if there are any, and the index of the first row of data."""
+        top = self.rows[:MARGIN]
+        if not self.numeric:
+            return self._header_of_words(top)
+        first = self._first_data_row(top)
+        if self._has_numbers_for_headings(first):
+            return headings(top[first]), first + 1
+        candidates = [index for index in range(first) if self._names_the_columns(top[index])]
+        if not candidates:
+            # A header such as "x, 2024", or none at all.
+            wide = [index for index in range(first) if self._is_wide(top[index]) and _numbers(top[index])]
+            if wide and top[wide[-1]].line == top[first].line - 1:
+                return headings(top[wide[-1]]), wide[-1] + 1
+            return None, first
+        stack = [candidates.pop()]
+        while candidates and top[candidates[-1]].line == top[stack[0]].line - 1:
+            stack.insert(0, candidates.pop())
+        named = [index for index in stack if index == stack[0] or not _is_units(top[index])]
+        if len(self.numeric) == 1 and len({_filled(top[index]) for index in named}) == 1 < len(named):
+            # "Ann, absent" under "name, score" is as likely a row of data as a second header.
+            raise InputError("data.ambiguous_header", file=self.source, line=top[named[-1]].line)
+        chosen = max(named, key=lambda index: (len(set(top[index].cells) - {""}), index))
+        start = stack[-1] + 1
+        if start < first and _is_units(top[start]):
+            start += 1
+        return self._with_merged_headings(chosen), start
+
+    def find_end(self, start: int) -> int:
+        """The index after the last row of data."""
+        rows = self.rows
+        end = len(rows)
+        for index in range(len(rows) - 1, max(start, len(rows) - MARGIN), -1):
+            row = rows[index]
+            after_gap = row.line > rows[index - 1].line + 1
+            label = next((column for column in _words(row)), None)
+            text = "" if label is None else plain(as_text(row.cells[label]))
+            set_apart = after_gap or label in self.numeric
+            has_data = bool(self.numeric & set(_numbers(row)))
+            if _TOTAL.fullmatch(text) and label is not None:
+                if any(other.at(label) == row.at(label) for other in rows[start:index]):
+                    break  # a category, such as the rating "Average"
+                end = index
+            elif _STATISTIC.fullmatch(text):
+                end = index if set_apart else end
+            elif has_data:
+                if index < end - 1 or not self._is_sum(row, rows[start:index]):
+                    break
+                end = index
+            elif _filled(row) == 1 < self.width:
+                end = index if text and (set_apart or _NOTE.match(text)) else end
+            elif _NOTE.match(text + " ") or (after_gap and self.numeric and not self._is_full(row)):
+                end = index
+            elif not self.numeric:
+                break
+        return end
+
+    def _is_wide(self, row: Row) -> bool:
+        return 2 * _filled(row) > self.width
+
+    def _is_full(self, row: Row) -> bool:
+        return _filled(row) >= self.width
+
+    def _names_the_columns(self, row: Row) -> bool:
+        # An index has no heading; R even leaves out its field.
+        columns = self.numeric - ({min(self.numeric)} if row.at(min(self.numeric)) == "" else set())
+        words = {column for column, cell in enumerate(row.cells) if cell != "" and not read_numeral(cell)}
+        if not self.numeric.isdisjoint(_numbers(row)) or not _words(row):
+            return False
+        return 2 * len(words & columns) > len(columns) or len(words) == len(row.cells) == self.width - 1 > 1
+
+    def _first_data_row(self, top: Sequence[Row]) -> int:
+        data = [
+            index
+            for index, row in enumerate(top)
+            if self.numeric.intersection(_numbers(row)) and self.numeric.isdisjoint(_words(row))
+        ] or [index for index, row in enumerate(top) if _numbers(row)]
+        # Export details such as "Rows, 25" look like data, but a gap and then the header follow them.
+        for index in range(data[0] + 1, data[len(data) // 2] + 1):
+            after_gap = top[index].line > top[index - 1].line + 1
+            if (after_gap or self.width > 2) and self._names_the_columns(top[index]):
+                above = [top[other] for other in data if other < index]
+                if all(_filled(row) - bool(_words(row)) <= 1 for row in above):
+                    return data[len(above)]
+        return data[0]
+
+    def _has_numbers_for_headings(self, first: int) -> bool:
+        """Years across the top, or the 0, 1, 2 of a DataFrame without names."""
+        row, below = self.rows[first], self.rows[first + 1 : MARGIN]
+        if not below or (
+            first and self._is_full(self.rows[first - 1]) and not _numbers(self.rows[first - 1])
+        ):
+            return False
+        labels = list(_numbers(row).values())
+        values = [
+            value for other in below for column, value in _numbers(other).items() if row.at(column) != ""
+        ]
+        if labels == list(range(len(labels))):
+            if row.at(0) == "" and below[0].at(0) != "":
+                return True
+            fractions_below = sum(value.is_integer() for value in values) < len(values) / 10
+            if len(labels) > 1 and fractions_below and all("." not in as_text(cell) for cell in row.cells):
+                raise InputError("data.ambiguous_header", file=self.source, line=row.line)
+        in_order = len({later - earlier for earlier, later in pairwise(labels)}) == 1
+        return in_order and all(map(_is_year, labels)) and 2 * sum(map(_is_year, values)) < len(values)
+
+    def _header_of_words(self, top: Sequence[Row]) -> tuple[list[str] | None, int]:
+        first = next(index for index, row in enumerate(top) if self._is_full(row))
+        if first + 1 < len(top):
+            shapes = [re.sub(r"\d", "0", as_text(row.at(0))) for row in top[first : first + 2]]
+            if "0" in shapes[0] and shapes[0] == shapes[1]:  # S001 above S002
+                return None, first
+        return headings(top[first]), first + 1
+
+    def _with_merged_headings(self, index: int) -> list[str]:
+        """A heading that spans two rows is stored in the upper one."""
+        row = self.rows[index]
+        names = headings(row)
+        above = self.rows[index - 1]
+        if index and above.line == row.line - 1 and _filled(above) > 1:
+            return [name or upper for name, upper in zip(names, headings(above) + names, strict=False)]
+        return names
+
+    def _is_sum(self, row: Row, above: Sequence[Row]) -> bool:
+        """A totals row without a label. In a short, full table, 1, 2, 3, 6 may well be data."""
+        totals = _numbers(row)
+        if len(above) < (6 if self._is_full(row) else 3) or _words(row) or not all(totals.values()):
+            return False
+        if len(totals) < 2 and len(above) < 6:
+            return False
+        for column, total in totals.items():
+            near = [_number(other.at(column)) or 0.0 for other in above[:MARGIN]]
+            if max(map(abs, near)) >= abs(total):  # spares reading a long column
+                return False
+            if not math.isclose(sum(_number(other.at(column)) or 0.0 for other in above), total):
+                return False
+        return True
+
+
+def headings(row: Row) -> list[str]:
+    names = [" ".join(as_text(cell).split()) for cell in row.cells]
+    return [names[0].removeprefix("# ") if re.fullmatch(r"# \w+", names[0]) else names[0], *names[1:]]
+
+
+def _number(cell: Cell) -> float | None:
+    numeral = read_numeral(cell)
+    return numeral and (numeral.comma if numeral.point is None else numeral.point)
+
+
+def _numbers(row: Row) -> dict[int, float]:
+    values = ((column, _number(cell)) for column, cell in enumerate(row.cells) if cell != "")
+    return {column: value for column, value in values if value is not None}
+
+
+def _words(row: Row) -> list[int]:
+    cells = enumerate(row.cells)
+    return [
+        column for column, cell in cells if not (cell == "" or read_numeral(cell) or is_missing_number(cell))
+    ]
+
+
+def _filled(row: Row) -> int:
+    return len(row.cells) - row.cells.count("")
+
+
+def _is_year(value: float) -> bool:
+    return value.is_integer() and 1800 <= value <= 2200
+
+
+def _is_units(row: Row) -> bool:
+    words = [plain(as_text(row.cells[column])) for column in _words(row)]
+    units = sum(is_unit(word) or word[:1] + word[-1:] in ("()", "[]") for word in words)
+    return not _numbers(row) and units > 0 and 2 * units >= len(words)
