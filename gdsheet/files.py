@@ -85,6 +85,8 @@ def write_files(
         change.commit()
     except OSError as error:
         raise _failure(error, change.target or directory) from error
+    except KeyboardInterrupt:
+        raise GdsheetError("files.interrupted") from None
     finally:
         change.close()
     return [directory / name for name in contents]

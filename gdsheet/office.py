@@ -39,6 +39,14 @@ def find_office() -> Path | None:
     return next((Path(found) for found in map(shutil.which, candidates) if found), None)
 
 
+def require_office() -> Path:
+    if program := find_office():
+        return program
+    if chosen := os.environ.get(VARIABLE):
+        raise GdsheetError("office.wrong_path", variable=VARIABLE, path=chosen)
+    raise GdsheetError("office.missing", variable=VARIABLE)
+
+
 def convert(paths: Sequence[Path], to: str, folder: Path, *, recalculate: bool = False) -> list[Path]:
     """Convert each file to the format `to`, such as "pdf", and return the results in the same order.
 
@@ -47,11 +55,7 @@ def convert(paths: Sequence[Path], to: str, folder: Path, *, recalculate: bool =
     """
     if not paths:
         return []
-    if (program := find_office()) is None:
-        chosen = os.environ.get(VARIABLE)
-        raise GdsheetError(
-            "office.wrong_path" if chosen else "office.missing", variable=VARIABLE, path=chosen
-        )
+    program = require_office()
     suffix = "." + to.partition(":")[0]
     results = _result_paths(paths, folder, suffix)
     try:

@@ -19,6 +19,7 @@ _BARE_CHARACTERS = re.compile(r"[-+0-9.,eE\n]*")
 _PROOF = re.compile(r"^(?![-+]?[1-9]\d{0,2}[.,]\d{3}$).*[.,]", re.MULTILINE)
 
 _ID_NAME = re.compile(r"(?:.*[\W_])?(?:id|uuid)|(?:zip|post(?:al)?) ?code|zip|.*(?:コード|番号)|.*[^ -~]id")
+_DATE_NAME = re.compile(r"(?:.*[\W_])?(?:date|datum)|.*(?:日付|年月日|日時)")
 _CAMEL_CASE_ID = re.compile(r".*[a-z]I[Dd]")
 _COUNTER_NAME = re.compile(
     r"(?:(?:row|serial|student|sample|case|record|item|roll|s|sl|sr)[ _.]*)?(?:no|nr|num|number|#)\.?"
@@ -48,6 +49,8 @@ class Column:
         marks = [mark for mark in ".," if mark in typed]
         if len(marks) > 1 or (marks and not _PROOF.search(typed)):
             return None
+        if marks == [","] and not _proves_comma(len(_PROOF.findall(typed)), typed.count(",")):
+            return None
         cells = self.cells
         if marks == [","]:
             cells = [cell.replace(",", ".") if isinstance(cell, str) else cell for cell in cells]
@@ -75,8 +78,13 @@ class Column:
         """The decimal mark that most of the cells which could have only one agree on."""
         if self.bare:
             return self.bare[1]
-        votes = Counter(numeral.only_mark for numeral in self.numerals.values() if numeral)
-        return max(".,", key=votes.__getitem__) if votes["."] or votes[","] else None
+        numerals = [
+            numeral for numeral in self.numerals.values() if numeral and numeral.point != numeral.comma
+        ]
+        votes = Counter(numeral.only_mark for numeral in numerals)
+        if votes[","] > votes["."] and _proves_comma(votes[","], len(numerals)):
+            return ","
+        return "." if votes["."] else None
 
     def odd_unit(self) -> tuple[Cell, Cell] | None:
         """Two cells in different units, such as 2 kg and 500 g, or 5% and 7: the rarer one first."""
@@ -106,7 +114,14 @@ class Column:
             return "date" if 2 * sum(map(is_date, sample)) > len(sample) else "text"
         if whole and _COUNTER_NAME.fullmatch(name) and len(np.unique(values)) == len(values):
             return "index"
+        if _DATE_NAME.fullmatch(name) and values.min() > 20_000 and values.max() < 22_000_000:
+            return "date"  # a spreadsheet's serial number, or 20240131
         has_strays = not self.bare and None in self.numerals.values()
         if len(self.cells) > 1 and values.min() == values.max() and not has_strays:
             return "constant"
         return None
+
+
+def _proves_comma(proofs: int, marked: int) -> bool:
+    """One slip such as 1,50 among many like 245,000 must not turn them all into fractions."""
+    return proofs > 1 or marked < 4

@@ -11,6 +11,9 @@ from gdsheet.data.numerals import read_numeral
 from gdsheet.errors import InputError
 
 SPACES = " "
+# Columns lined up by tabs or runs of spaces, so that a single space can be part of a cell.
+ALIGNED = "  "
+_GAP = re.compile(r"[ \t]{2,}|\t")
 # In order of preference: a comma turns up inside cells far more often than a tab does.
 _SEPARATORS = "\t;,|"
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp932", "cp1252")
@@ -42,6 +45,8 @@ def find_separator(text: str) -> str:
     scores = {separator: _score(_split(lines, separator)) for separator in _SEPARATORS}
     scores[SPACES] = _spaces_score(lines)
     best = max(scores, key=scores.__getitem__)
+    if (best in (SPACES, "\t") or not scores[best]) and _is_aligned(lines):
+        return ALIGNED
     return best if scores[best] else ","
 
 
@@ -50,6 +55,8 @@ def read_rows(text: str, separator: str, source: str) -> Iterator[Row]:
     lines: Iterable[str] = io.StringIO(text, newline=None)
     if separator == SPACES:
         lines = map(_even_spaces, lines)
+    elif separator == ALIGNED:
+        lines, separator = (_GAP.sub("\t", line.strip()) for line in lines), "\t"
     # The reader lets an open quotation mark swallow the rest of the file; then _END never arrives.
     reader = csv.reader(chain(lines, [_END]), delimiter=separator, skipinitialspace=True)
     line = 1
@@ -66,6 +73,16 @@ def read_rows(text: str, separator: str, source: str) -> Iterator[Row]:
     except csv.Error:
         pass
     raise InputError("data.open_quote", file=source, line=line)
+
+
+def _is_aligned(lines: list[str]) -> bool:
+    """Whether wide gaps make an even table of lines that single tabs or spaces do not."""
+    filled = [line for line in lines if line.strip()]
+    widths = {len(_GAP.split(line.strip())) for line in filled}
+    tabs = {line.count("\t") for line in filled}
+    words = {len(line.split()) for line in filled}
+    uneven = len(words if tabs == {0} else tabs) > 1
+    return uneven and len(widths) == 1 and widths != {1}
 
 
 def _even_spaces(line: str) -> str:

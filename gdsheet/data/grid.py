@@ -6,8 +6,8 @@ from itertools import islice, zip_longest
 from gdsheet import limits
 from gdsheet.data.cells import Row
 from gdsheet.data.column import Column
-from gdsheet.data.delimited import SPACES
-from gdsheet.data.layout import MARGIN, Layout, headings
+from gdsheet.data.delimited import ALIGNED, SPACES
+from gdsheet.data.layout import MARGIN, Layout, headings, is_subtotal
 from gdsheet.data.table import Table
 from gdsheet.errors import InputError
 
@@ -42,7 +42,8 @@ def table_from_rows(
     else:
         names, start = (headings(found[0]), 1) if header_row else (None, 0)
     end = layout.find_end(start)
-    body = found[start:end]
+    body = [row for row in found[start:end] if not is_subtotal(row)]
+    kept = {row.line for row in body}
     check_row_count(len(body), max_rows, source)
     if separator:
         names = _line_up(names, body, separator, source)
@@ -52,8 +53,8 @@ def table_from_rows(
         [row.line for row in body],
         decimal=decimal,
         # A program that separates by commas or spaces writes decimal points.
-        usual_decimal="." if separator in (",", SPACES) else None,
-        skipped=[row.line for row in found[end:]],
+        usual_decimal="." if separator in (",", SPACES, ALIGNED) else None,
+        skipped=[row.line for row in found[start:] if row.line not in kept],
     )
 
 
@@ -79,7 +80,7 @@ def _line_up(names: list[str] | None, body: Sequence[Row], separator: str, sourc
     lengths = sorted(len(row.cells) for row in body)
     width = len(names) if names else lengths[(len(lengths) - 1) // 2]
     for row in body:
-        too_short = separator == SPACES and len(row.cells) < width
+        too_short = separator in (SPACES, ALIGNED) and len(row.cells) < width
         if too_short or (len(row.cells) > width and any(row.cells[width:])):
             raise InputError("data.ragged", file=source, line=row.line, found=len(row.cells), expected=width)
     return names

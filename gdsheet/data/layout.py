@@ -14,15 +14,17 @@ from gdsheet.errors import InputError
 MARGIN = 300
 
 _TOTAL = re.compile(
-    r"(?:(?:grand |sub)?totals?|sum|mean|average|avg\.?|summe|gesamt|mittelwert|moyenne"
-    r"|[合総小]?計|総合計|平均値?) ?(?:\(.*\))?:?"
+    r"(?:(?:grand|sub)?totals?|sum|mean|average|avg\.?|summe|gesamt|mittelwert|moyenne"
+    r"|[合総小]?計|総合計|平均[値点]?)(?:\(.*\))?:?"
 )
+_SUBTOTAL = frozenset(["Subtotal", "subtotal", "SUBTOTAL", "Sub-total", "小計"])
 # Max may be a pupil, so these count only below a gap or a total, or in a column of numbers.
 _STATISTIC = re.compile(
-    r"(?:m(?:ax|in)(?:imum)?|median|count|n|sd|std|st\.? ?dev|standard deviation|variance"
+    r"(?:m(?:ax|in)(?:imum)?|median|count|n|sd|std|std?\.?dev|standarddeviation|variance"
     r"|最[大小高低][値点]?|中央値|標準偏差|分散|件数|人数):?"
 )
-_NOTE = re.compile(r"[※*#(`]|(?:sources?|notes?)\b|注|出典|出所|資料|備考|.*: ", re.DOTALL)
+_NOTE_LABEL = re.compile(r"(?:sources?|notes?|注|出典|出所|資料|備考)\d*[:)]?")
+_NOTE_TEXT = re.compile(r"[※*#`]|\(?(?:source|note|注|出典|出所|資料|備考)|.*:")
 
 
 class Layout:
@@ -77,29 +79,48 @@ class Layout:
         rows = self.rows
         end = len(rows)
         for index in range(len(rows) - 1, max(start, len(rows) - MARGIN), -1):
-            row = rows[index]
-            after_gap = row.line > rows[index - 1].line + 1
-            label = next((column for column in _words(row)), None)
-            text = "" if label is None else plain(as_text(row.cells[label]))
-            set_apart = after_gap or label in self.numeric
-            has_data = bool(self.numeric & set(_numbers(row)))
-            if _TOTAL.fullmatch(text) and label is not None:
-                if any(other.at(label) == row.at(label) for other in rows[start:index]):
-                    break  # a category, such as the rating "Average"
+            if self._is_summary(start, index) or self._is_note(index):
                 end = index
-            elif _STATISTIC.fullmatch(text):
-                end = index if set_apart else end
-            elif has_data:
-                if index < end - 1 or not self._is_sum(row, rows[start:index]):
-                    break
+            elif self._could_be_either(rows[index]):
+                continue
+            elif index == end - 1 and self._is_sum(rows[index], rows[start:index]):
                 end = index
-            elif _filled(row) == 1 < self.width:
-                end = index if text and (set_apart or _NOTE.match(text)) else end
-            elif _NOTE.match(text + " ") or (after_gap and self.numeric and not self._is_full(row)):
-                end = index
-            elif not self.numeric:
+            else:
                 break
         return end
+
+    def _is_summary(self, start: int, index: int) -> bool:
+        row = self.rows[index]
+        column, label = _label(row)
+        if not (_TOTAL.fullmatch(label) or (_STATISTIC.fullmatch(label) and self._is_set_apart(index))):
+            return False
+        if label in ("sum", "mean", "average") and min(_numbers(row), default=column) < column:
+            return False  # a surname or a rating: a summary's label stands before its numbers
+        # A label that recurs is a category, such as the rating "Average".
+        return all(other.at(column) != row.at(column) for other in self.rows[start:index])
+
+    def _is_note(self, index: int) -> bool:
+        row = self.rows[index]
+        label = _label(row)[1]
+        if _NOTE_LABEL.fullmatch(label):
+            return self._is_after_gap(index) or label.endswith(":") or not self._is_full(row)
+        if not label or self.numeric.intersection(_numbers(row)):
+            return False
+        if _filled(row) == 1 < self.width:
+            return self._is_set_apart(index) or bool(_NOTE_TEXT.match(label))
+        return bool(self.numeric) and self._is_after_gap(index)
+
+    def _could_be_either(self, row: Row) -> bool:
+        """Such a row is data, unless a total or a note stands above it."""
+        if _STATISTIC.fullmatch(_label(row)[1]):
+            return True
+        return self.numeric.isdisjoint(_numbers(row)) if self.numeric else not self._is_full(row)
+
+    def _is_after_gap(self, index: int) -> bool:
+        return self.rows[index].line > self.rows[index - 1].line + 1
+
+    def _is_set_apart(self, index: int) -> bool:
+        return self._is_after_gap(index) or _label(self.rows[index])[0] in self.numeric
 
     def _is_wide(self, row: Row) -> bool:
         return 2 * _filled(row) > self.width
@@ -123,8 +144,7 @@ class Layout:
         ] or [index for index, row in enumerate(top) if _numbers(row)]
         # Export details such as "Rows, 25" look like data, but a gap and then the header follow them.
         for index in range(data[0] + 1, data[len(data) // 2] + 1):
-            after_gap = top[index].line > top[index - 1].line + 1
-            if (after_gap or self.width > 2) and self._names_the_columns(top[index]):
+            if (self._is_after_gap(index) or self.width > 2) and self._names_the_columns(top[index]):
                 above = [top[other] for other in data if other < index]
                 if all(_filled(row) - bool(_words(row)) <= 1 for row in above):
                     return data[len(above)]
@@ -186,6 +206,16 @@ class Layout:
 def headings(row: Row) -> list[str]:
     names = [" ".join(as_text(cell).split()) for cell in row.cells]
     return [names[0].removeprefix("# ") if re.fullmatch(r"# \w+", names[0]) else names[0], *names[1:]]
+
+
+def is_subtotal(row: Row) -> bool:
+    return not _SUBTOTAL.isdisjoint(row.cells[:3])
+
+
+def _label(row: Row) -> tuple[int, str]:
+    """The row's first text, without spaces, and its column."""
+    column = next(iter(_words(row)), len(row.cells))
+    return column, "".join(plain(as_text(row.at(column))).split())
 
 
 def _number(cell: Cell) -> float | None:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from xml.etree import ElementTree
 
-from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, CellError, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from gdsheet import limits
 from gdsheet.data.cells import Row, to_cell
@@ -43,16 +43,12 @@ class Spreadsheet:
             sheet = self._book.get_sheet_by_name(name, load_merged_cells=False)
             if sheet.end:
                 check_extent(sheet.end[0] + 1, sheet.end[1] + 1, self.source)
-            values: Sequence[Sequence[object]]
-            values = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-        for line, row in enumerate(values, 1):
-            if row.count("") < len(row):
-                cells = [
-                    value if isinstance(value, float) else to_cell(getattr(value, "value", value))
-                    for value in row
-                ]
+            grid: Sequence[Sequence[object]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+        for index, values in enumerate(grid):
+            if values.count("") < len(values):
+                cells = [to_cell(value.value if isinstance(value, CellError) else value) for value in values]
                 if cells.count("") < len(cells):
-                    yield Row(line, cells)
+                    yield Row(index + 1, cells)
 
     def _read_package(self, package: zipfile.ZipFile) -> None:
         sizes = {part.filename: part.file_size for part in package.infolist()}

@@ -13,8 +13,8 @@ from gdsheet.errors import InputError, suggestion
 class Table:
     """`lines` holds each row's line in the file.
 
-    `excluded` lists the lines that a workbook's 1/0 column drops, and `skipped` the totals and notes
-    below the table. `decimal` is the user's decimal mark, and `usual_decimal` the one that the kind
+    `excluded` lists the lines that a workbook's 1/0 column drops, and `skipped` those of totals and
+    notes. `decimal` is the user's decimal mark, and `usual_decimal` the one that the kind
     of file implies, if it implies one.
     """
 
