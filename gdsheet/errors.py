@@ -1,9 +1,10 @@
 """The errors that users see. Each holds a catalogue message, so it can be told in any language."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
-from gdsheet.locales import DEFAULT_LANGUAGE, Message, catalogue
+from gdsheet.locales import DEFAULT_LANGUAGE, Message, catalogue, languages
 
 
 class GdsheetError(Exception):
@@ -14,10 +15,10 @@ class GdsheetError(Exception):
     def __init__(self, key: str, /, **values: object) -> None:
         super().__init__(key)
         self.message = Message(key, **values)
-        self.language = DEFAULT_LANGUAGE
+        self.language: str | None = None
 
     def __str__(self) -> str:
-        return catalogue(self.language).say(self.message)
+        return catalogue(self.language or DEFAULT_LANGUAGE).say(self.message)
 
 
 class InputError(GdsheetError):
@@ -32,3 +33,14 @@ def suggestion(word: str, choices: Iterable[str]) -> Message:
     if close := difflib.get_close_matches(word, known, n=1):
         return Message("error.did_you_mean", name=close[0])
     return Message("error.choose_from", names=known[:12] + ["…"] * (len(known) > 12))
+
+
+@contextmanager
+def speaking(language: object) -> Iterator[None]:
+    """Errors raised inside are told in this language, if there is such a language."""
+    try:
+        yield
+    except GdsheetError as error:
+        if error.language is None and language in languages():
+            error.language = str(language)
+        raise

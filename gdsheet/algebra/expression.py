@@ -1,0 +1,166 @@
+"""The expression tree. Its operators build exactly what is written; `simplify` has the ones that tidy."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from enum import StrEnum, auto
+from typing import NamedTuple
+
+
+class Kind(StrEnum):
+    """What a symbol stands for. Kinds keep users' names and derived names from ever colliding."""
+
+    DATA = auto()
+    ONE = auto()  # the intercept's input
+    SCALED = auto()
+    MEAN = auto()
+    SPREAD = auto()
+    COUNTED = auto()  # 1 for a row in use, 0 for a spare one
+    PARAMETER = auto()
+    ORIGINAL = auto()  # a parameter in the table's own units
+    VALUE = auto()  # an intermediate that the model defines
+    NET = auto()  # what goes into an activation
+    SHIFT = auto()  # guards against overflow; no result depends on its value
+    PREDICTION = auto()
+    RESIDUAL = auto()
+    ROW_LOSS = auto()
+    DELTA = auto()
+    TERM = auto()  # one row's part of a gradient
+    ROWS = auto()
+    LOSS = auto()
+    GRADIENT = auto()
+    RATE = auto()
+    CONSTANT = auto()
+    TIME = auto()  # 1 for the first update
+    PREVIOUS = auto()  # an optimiser's state before the update
+    STATE = auto()
+    UPDATE = auto()
+    NEXT = auto()
+
+
+class Expr:
+    __slots__ = ()
+
+    def __add__(self, other: Operand) -> Expr:
+        return _chain("add", self, wrap(other))
+
+    def __radd__(self, other: float) -> Expr:
+        return wrap(other) + self
+
+    def __sub__(self, other: Operand) -> Expr:
+        return _chain("add", self, -wrap(other))
+
+    def __rsub__(self, other: float) -> Expr:
+        return wrap(other) - self
+
+    def __mul__(self, other: Operand) -> Expr:
+        return _chain("mul", self, wrap(other))
+
+    def __rmul__(self, other: float) -> Expr:
+        return wrap(other) * self
+
+    def __truediv__(self, other: Operand) -> Expr:
+        return Op("div", (self, wrap(other)))
+
+    def __rtruediv__(self, other: float) -> Expr:
+        return wrap(other) / self
+
+    def __pow__(self, other: Operand) -> Expr:
+        return Op("pow", (self, wrap(other)))
+
+    def __neg__(self) -> Expr:
+        return Op("neg", (self,))
+
+
+Operand = Expr | float
+
+
+@dataclass(frozen=True, slots=True)
+class Num(Expr):
+    """A number that is not negative: a minus sign is an operation."""
+
+    value: float
+
+
+@dataclass(frozen=True, slots=True)
+class Sym(Expr):
+    kind: Kind
+    name: str = ""
+    owner: str = ""  # the parameter that an optimiser's state belongs to
+
+
+@dataclass(frozen=True, slots=True)
+class Op(Expr):
+    """`add` and `mul` of two or more arguments, `neg`, `div`, `pow`, or an entry of `FUNCTIONS`."""
+
+    name: str
+    args: tuple[Expr, ...]
+
+
+class Equation(NamedTuple):
+    symbol: Sym
+    expr: Expr
+
+
+ZERO, UNIT = Num(0.0), Num(1.0)
+ONE = Sym(Kind.ONE)
+
+
+def wrap(value: Operand) -> Expr:
+    if isinstance(value, Expr):
+        return value
+    return -Num(-float(value)) if value < 0 else Num(float(value))
+
+
+def call(name: str, *args: Operand) -> Expr:
+    return Op(name, tuple(wrap(arg) for arg in args))
+
+
+def operands(expr: Expr, name: str) -> tuple[Expr, ...]:
+    """The terms of a sum or the factors of a product; anything else is its own only one."""
+    return expr.args if isinstance(expr, Op) and expr.name == name else (expr,)
+
+
+def is_op(expr: Expr, *names: str) -> bool:
+    return isinstance(expr, Op) and expr.name in names
+
+
+def walk(expr: Expr) -> Iterator[Expr]:
+    """Every node, in reading order."""
+    pending = [expr]
+    while pending:
+        node = pending.pop()
+        yield node
+        if isinstance(node, Op):
+            pending.extend(reversed(node.args))
+
+
+def symbols(*exprs: Expr) -> list[Sym]:
+    """The distinct symbols, in reading order."""
+    return list(dict.fromkeys(node for expr in exprs for node in walk(expr) if isinstance(node, Sym)))
+
+
+def rewrite(expr: Expr, rule: Callable[[Expr], Expr | None]) -> Expr:
+    """Replace the outermost nodes for which the rule has a replacement."""
+    if (replacement := rule(expr)) is not None:
+        return replacement
+    if isinstance(expr, Op):
+        return Op(expr.name, tuple(rewrite(arg, rule) for arg in expr.args))
+    return expr
+
+
+def substitute(expr: Expr, scope: Mapping[Sym, Expr]) -> Expr:
+    return rewrite(expr, lambda node: scope.get(node) if isinstance(node, Sym) else None)
+
+
+def inline(equations: Iterable[Equation]) -> dict[Sym, Expr]:
+    """Each equation with the earlier ones written out in it."""
+    written: dict[Sym, Expr] = {}
+    for symbol, expr in equations:
+        written[symbol] = substitute(expr, written)
+    return written
+
+
+def _chain(name: str, left: Expr, right: Expr) -> Expr:
+    return Op(name, (*operands(left, name), right))

@@ -1,0 +1,68 @@
+"""Expressions as numpy code. Only numbers and names of our own making reach the compiler."""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache, reduce
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gdsheet.algebra.expression import Equation, Expr, Num, Op, Sym, walk
+from gdsheet.algebra.functions import Function
+from gdsheet.algebra.printer import Printer
+
+Array = NDArray[np.float64]
+
+
+class NumpyPrinter(Printer):
+    raised = "**"
+
+    def __call__(self, expr: Expr) -> str:
+        # Python's own floats raise where numpy's give NaN or infinity.
+        if isinstance(expr, Op) and expr.name in ("div", "pow") and _all_numbers(expr):
+            return f"np.{'divide' if expr.name == 'div' else 'power'}({','.join(map(self, expr.args))})"
+        return super().__call__(expr)
+
+    def number(self, value: float) -> str:
+        return repr(value)
+
+    def power(self, base: Expr, exponent: Expr) -> str:
+        # A whole exponent takes numpy's fast path for squares.
+        return super().power(base, exponent).removesuffix(".0")
+
+    def template(self, function: Function) -> str:
+        return function.numpy
+
+
+def _all_numbers(expr: Expr) -> bool:
+    return all(isinstance(node, Num | Op) for node in walk(expr))
+
+
+@lru_cache(maxsize=4096)
+def compiled(source: str) -> Callable[..., Any]:
+    """The function `f` that the source defines."""
+    namespace: dict[str, Any] = {"np": np, "reduce": reduce}
+    exec(source, namespace)
+    function: Callable[..., Any] = namespace["f"]
+    return function
+
+
+def evaluate(expr: Expr, value_of: Callable[[Any], Any]) -> Any:
+    """The value of an expression, given each leaf's."""
+    values: list[Any] = []
+
+    def name(leaf: Expr) -> str:
+        values.append(np.asarray(value_of(leaf), dtype=float))
+        return f"v[{len(values) - 1}]"
+
+    function = compiled(f"def f(v): return {NumpyPrinter(name)(expr)}")
+    with np.errstate(all="ignore"):
+        return function(values)
+
+
+def solve(equations: Iterable[Equation], known: Mapping[Sym, Any]) -> dict[Sym, Any]:
+    """The known values together with each equation's, worked out in order."""
+    values = dict(known)
+    for symbol, expr in equations:
+        values[symbol] = evaluate(expr, values.__getitem__)
+    return values
