@@ -1,0 +1,34 @@
+"""Every loss. A new one is one entry: the recipe differentiates it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from gdsheet.algebra.expression import Expr, call
+
+
+@dataclass(frozen=True)
+class Loss:
+    """A row's loss comes `of_residual`, or else from the score that a `link` turns into a probability."""
+
+    name: str
+    averaged: bool
+    of_residual: Callable[[Expr], Expr] | None = None
+    link: str | None = None
+
+
+def log_loss(score: Expr, actual: Expr) -> Expr:
+    """−y·ln p − (1 − y)·ln(1 − p) for p = sigmoid(score), rearranged so that no score overflows it."""
+    return call("relu", score) - actual * score + call("ln", 1 + call("exp", -call("abs", score)))
+
+
+LOSSES = {
+    loss.name: loss
+    for loss in (
+        Loss("half-sse", averaged=False, of_residual=lambda r: 0.5 * r**2),
+        Loss("sse", averaged=False, of_residual=lambda r: r**2),
+        Loss("mse", averaged=True, of_residual=lambda r: r**2),
+        Loss("half-mse", averaged=True, of_residual=lambda r: 0.5 * r**2),
+        Loss("log-loss", averaged=True, link="sigmoid"),
+        Loss("cross-entropy", averaged=True, link="softmax"),
+    )
+}

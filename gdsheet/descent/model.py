@@ -1,0 +1,140 @@
+"""A model: named equations from inputs and parameters to predictions."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from gdsheet.algebra.expression import Equation, Expr, Kind, Op, Sym, call, inline, is_op, symbols, walk
+from gdsheet.algebra.functions import ACTIVATIONS
+from gdsheet.algebra.simplify import add
+
+SHIFT = Sym(Kind.SHIFT, "m")
+SOFTMAX_TOTAL = Sym(Kind.VALUE, "S")
+# Past this many nodes a model is never written out as one expression.
+INLINE_LIMIT = 4000
+
+
+@dataclass(frozen=True)
+class Model:
+    """What goes into an activation has a name of its own, u(h), because that is where δ belongs."""
+
+    equations: tuple[Equation, ...]
+
+    @classmethod
+    def of(cls, typed: Sequence[Equation]) -> "Model":
+        equations = []
+        for symbol, expr in typed:
+            if isinstance(expr, Op) and expr.name in ACTIVATIONS:
+                net = Sym(Kind.NET, symbol.name)
+                equations += [Equation(net, expr.args[0]), Equation(symbol, call(expr.name, net))]
+            else:
+                equations.append(Equation(symbol, expr))
+        unordered = cls(tuple(equations))
+        return cls(tuple(sorted(equations, key=lambda equation: unordered.depth[equation.symbol])))
+
+    @cached_property
+    def definitions(self) -> dict[Sym, Expr]:
+        return dict(self.equations)
+
+    @cached_property
+    def used(self) -> list[Sym]:
+        return symbols(*self.definitions.values())
+
+    @cached_property
+    def parameters(self) -> list[Sym]:
+        return [symbol for symbol in self.used if symbol.kind == Kind.PARAMETER]
+
+    @cached_property
+    def inputs(self) -> list[Sym]:
+        return [symbol for symbol in self.used if symbol.kind in (Kind.DATA, Kind.SCALED)]
+
+    @cached_property
+    def predictions(self) -> list[Sym]:
+        return [symbol for symbol in self.definitions if symbol.kind == Kind.PREDICTION]
+
+    @cached_property
+    def targets(self) -> list[Sym]:
+        return [Sym(Kind.DATA, symbol.name) for symbol in self.predictions]
+
+    @property
+    def scores(self) -> list[Sym]:
+        """What a classifier's link function turns into the predictions."""
+        return [Sym(Kind.NET, symbol.name) for symbol in self.predictions]
+
+    @cached_property
+    def depth(self) -> dict[Sym, tuple[int, int]]:
+        """Each equation's layer, and its turn within it. An equation with parameters starts a layer."""
+        depth: dict[Sym, tuple[int, int]] = {}
+        for symbol, expr in self.equations:
+            used = symbols(expr)
+            layer, turn = max((depth[other] for other in used if other in depth), default=(0, 0))
+            starts = any(other.kind == Kind.PARAMETER for other in used)
+            depth[symbol] = (layer + 1, 0) if starts else (layer, turn + 1)
+        return depth
+
+    @property
+    def layer_count(self) -> int:
+        return max(layer for layer, _ in self.depth.values())
+
+    @cached_property
+    def inlined(self) -> dict[Sym, Expr] | None:
+        """Every equation over inputs and parameters alone, unless that would be too long."""
+        size: dict[Expr, int] = {}
+        for symbol, expr in self.equations:
+            size[symbol] = sum(size.get(node, 1) if isinstance(node, Sym) else 1 for node in walk(expr))
+        return inline(self.equations) if max(size.values()) <= INLINE_LIMIT else None
+
+    def is_linear(self, outputs: Sequence[Sym], free: Collection[Sym]) -> bool:
+        """Whether these quantities are sums of parameter × (something that no free parameter changes)."""
+        degrees = dict.fromkeys(free, 1)
+        for symbol, expr in self.equations:
+            degrees[symbol] = degree(expr, degrees)
+        return all(degrees[output] <= 1 for output in outputs)
+
+
+def degree(expr: Expr, degrees: dict[Sym, int]) -> int:
+    """0 for a constant, 1 for linear and 2 for anything else, given the degrees of the symbols."""
+    if not isinstance(expr, Op):
+        return degrees.get(expr, 0) if isinstance(expr, Sym) else 0
+    parts = [degree(arg, degrees) for arg in expr.args]
+    if is_op(expr, "add", "neg"):
+        return max(parts)
+    if expr.name == "mul" or (expr.name == "div" and not parts[1]):
+        return min(2, sum(parts))
+    return 2 * any(parts)
+
+
+def generate(
+    inputs: Sequence[Sym], outputs: Sequence[str], hidden: Sequence[int], activation: str, link: str | None
+) -> list[Equation]:
+    """`w1*A + w2*B + b`, or layers of such sums. In w2_1_3 the numbers are the layer, unit and input."""
+    equations = []
+    below = list(inputs)
+    for layer, size in enumerate(hidden, 1):
+        units = [Sym(Kind.VALUE, f"h{layer}_{unit}") for unit in range(1, size + 1)]
+        for number, unit in enumerate(units, 1):
+            equations.append(Equation(unit, call(activation, _weighted_sum(below, layer, number))))
+        below = units
+    for number, name in enumerate(outputs, 1):
+        place = (len(hidden) + 1, number) if hidden else (number,) * (len(outputs) > 1)
+        total = _weighted_sum(below, *place)
+        symbol = Sym(Kind.NET if link == "softmax" else Kind.PREDICTION, name)
+        equations.append(Equation(symbol, call("sigmoid", total) if link == "sigmoid" else total))
+    return equations + _softmax(outputs) if link == "softmax" else equations
+
+
+def _weighted_sum(inputs: Sequence[Sym], *place: int) -> Expr:
+    def parameter(letter: str, *numbers: int) -> Sym:
+        return Sym(Kind.PARAMETER, letter + "_".join(map(str, numbers)))
+
+    terms = [parameter("w", *place, number) * symbol for number, symbol in enumerate(inputs, 1)]
+    return add(*terms, parameter("b", *place))
+
+
+def _softmax(classes: Sequence[str]) -> list[Equation]:
+    shifted = {name: call("exp", Sym(Kind.NET, name) - SHIFT) for name in classes}
+    return [
+        Equation(SHIFT, call("max", *(Sym(Kind.NET, name) for name in classes))),
+        Equation(SOFTMAX_TOTAL, add(*shifted.values())),
+        *(Equation(Sym(Kind.PREDICTION, name), shifted[name] / SOFTMAX_TOTAL) for name in classes),
+    ]

@@ -1,0 +1,91 @@
+"""Every optimiser, as equations, with PyTorch's definitions and constants. A new one is one entry."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from gdsheet.algebra.expression import Equation, Expr, Kind, Sym, call, rewrite, symbols, wrap
+
+RATE = Sym(Kind.RATE, "η")
+TIME = Sym(Kind.TIME)
+
+
+@dataclass(frozen=True)
+class Optimizer:
+    """Rules for a parameter with no name yet. All state starts at 0."""
+
+    name: str
+    update: Expr
+    state: Mapping[Sym, Expr] = field(default_factory=dict)
+    # On a bowl of steepest curvature λ, descent is stable for rates below stability / λ.
+    # An adaptive optimiser has no such limit.
+    stability: Expr | None = None
+
+    @property
+    def constants(self) -> dict[Sym, float]:
+        used = symbols(*self.state.values(), self.update)
+        return {symbol: value for symbol, value in CONSTANTS.items() if symbol in used}
+
+    def rules(self, parameter: str) -> list[Equation]:
+        """The new state, the update and the next value of one parameter."""
+
+        def own(symbol: Sym) -> Sym:
+            if symbol.kind in (Kind.STATE, Kind.PREVIOUS):
+                return Sym(symbol.kind, symbol.name, parameter)
+            return Sym(symbol.kind, parameter) if symbol.kind == Kind.GRADIENT else symbol
+
+        def owned(expr: Expr) -> Expr:
+            return rewrite(expr, lambda node: own(node) if isinstance(node, Sym) else None)
+
+        update = Sym(Kind.UPDATE, parameter)
+        return [
+            *(Equation(own(symbol), owned(expr)) for symbol, expr in self.state.items()),
+            Equation(update, owned(self.update)),
+            Equation(Sym(Kind.NEXT, parameter), Sym(Kind.PARAMETER, parameter) + update),
+        ]
+
+
+def before(state: Sym) -> Sym:
+    return Sym(Kind.PREVIOUS, state.name, state.owner)
+
+
+CONSTANTS: dict[Sym, float] = {}
+
+
+def _constant(letter: str, cell_name: str, value: float) -> Sym:
+    symbol = Sym(Kind.CONSTANT, letter, cell_name)
+    CONSTANTS[symbol] = value
+    return symbol
+
+
+def _optimizers() -> tuple[Optimizer, ...]:
+    g = Sym(Kind.GRADIENT)
+    v, s, m = (Sym(Kind.STATE, letter) for letter in "vsm")
+    mu = _constant("μ", "momentum", 0.9)
+    rho = _constant("ρ", "rmsprop_decay", 0.99)
+    beta1, beta2 = _constant("β₁", "adam_beta1", 0.9), _constant("β₂", "adam_beta2", 0.999)
+    velocity = {v: mu * before(v) + g}
+    return (
+        Optimizer("gd", -RATE * g, stability=wrap(2)),
+        Optimizer("momentum", -RATE * v, velocity, stability=2 * (1 + mu)),
+        Optimizer("nesterov", -RATE * (g + mu * v), velocity, stability=2 * (1 + mu) / (1 + 2 * mu)),
+        Optimizer(
+            "adagrad",
+            -RATE * g / (call("sqrt", s) + _constant("ε", "adagrad_epsilon", 1e-10)),
+            {s: before(s) + g**2},
+        ),
+        Optimizer(
+            "rmsprop",
+            -RATE * g / (call("sqrt", s) + _constant("ε", "rmsprop_epsilon", 1e-8)),
+            {s: rho * before(s) + (1 - rho) * g**2},
+        ),
+        Optimizer(
+            "adam",
+            -RATE
+            * (m / (1 - beta1**TIME))
+            / (call("sqrt", v / (1 - beta2**TIME)) + _constant("ε", "adam_epsilon", 1e-8)),
+            {m: beta1 * before(m) + (1 - beta1) * g, v: beta2 * before(v) + (1 - beta2) * g**2},
+        ),
+    )
+
+
+OPTIMIZERS = {optimizer.name: optimizer for optimizer in _optimizers()}

@@ -1,0 +1,242 @@
+"""Every option, once: the command line, lesson files and the Python API are all driven from this table."""
+
+import math
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+from gdsheet import limits
+from gdsheet.algebra.functions import ACTIVATIONS
+from gdsheet.descent.losses import LOSSES
+from gdsheet.descent.optimizers import OPTIMIZERS
+from gdsheet.errors import InputError, suggestion
+from gdsheet.locales import DEFAULT_LANGUAGE, Message, languages
+
+Reader = Callable[[Any], Any]
+
+
+class Contender(NamedTuple):
+    """One entry of --compare: an optimiser, a rate, or both."""
+
+    optimizer: str | None
+    rate: float | None
+
+
+class Question(NamedTuple):
+    question: str
+    answer: str
+
+
+class _Unfit(Exception):
+    """A value that an option cannot take, with what was expected instead."""
+
+    def __init__(self, key: str, **values: object) -> None:
+        self.expected = Message(f"option.expects.{key}", **values)
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str):
+        raise _Unfit("text")
+    return value
+
+
+def _flag(value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise _Unfit("flag")
+    return value
+
+
+def _number(value: Any) -> float:
+    try:
+        number = float(value) if isinstance(value, str | Real) and not isinstance(value, bool) else math.nan
+    except (ValueError, OverflowError):
+        number = math.nan
+    if not math.isfinite(number):
+        raise _Unfit("number")
+    return number
+
+
+def _rate(value: Any) -> float:
+    if (rate := _number(value)) <= 0:
+        raise _Unfit("positive")
+    return rate
+
+
+def _whole(low: int, high: int) -> Reader:
+    def read(value: Any) -> int:
+        typed = isinstance(value, str) and re.fullmatch(r"\s*\d{1,18}\s*", value)
+        if (typed or (isinstance(value, Integral) and not isinstance(value, bool))) and low <= int(
+            value
+        ) <= high:
+            return int(value)
+        raise _Unfit("whole", low=low, high=high)
+
+    return read
+
+
+def _one_of(*choices: str) -> Reader:
+    def read(value: Any) -> str:
+        if value not in choices:
+            raise _Unfit("choice", hint=suggestion(str(value), choices))
+        return str(value)
+
+    return read
+
+
+def _list_of(read: Reader) -> Reader:
+    def read_all(value: Any) -> tuple[Any, ...]:
+        if isinstance(value, str):
+            # Square brackets protect a column name that holds a comma.
+            items = re.findall(r"\s*(?:\[([^]]*)]\s*(?=[,、]|$)|([^,、]+))", value)
+            value = [(bracketed or bare).strip() for bracketed, bare in items]
+        return tuple(map(read, value if isinstance(value, list | tuple) else [value]))
+
+    return read_all
+
+
+def _assignments(value: Any) -> dict[str, float]:
+    if not isinstance(value, Mapping):
+        pairs = [item.partition("=") for item in _list_of(_text)(value)]
+        if not all(name and equals for name, equals, _ in pairs):
+            raise _Unfit("assignments")
+        value = {name.strip(): number for name, _, number in pairs}
+    return {_text(name): _number(number) for name, number in value.items()}
+
+
+def _contender(value: Any) -> Contender:
+    if not isinstance(value, str) or not value[:1].isalpha():
+        return Contender(None, _rate(value))
+    name, colon, rate = value.partition(":")
+    return Contender(_one_of(*OPTIMIZERS)(name), _rate(rate) if colon else None)
+
+
+def _detail(value: Any) -> int:
+    return limits.STEPS + 1 if value == "all" else _whole(1, limits.STEPS + 1)(value)
+
+
+def _question(value: Any) -> Question:
+    if not isinstance(value, Mapping) or set(value) != set(Question._fields):
+        raise _Unfit("question")
+    return Question(_text(value["question"]), _text(value["answer"]))
+
+
+def _option(read: Reader, group: str, metavar: str = "", default: Any = None, *, example: str) -> Any:
+    """`group` is the heading in --help; options of the group "lesson" exist in lesson files and the API."""
+    return field(
+        default=default, metadata={"read": read, "group": group, "metavar": metavar, "example": example}
+    )
+
+
+def _choice(choices: list[str], group: str, default: str | None = None) -> Any:
+    return _option(_one_of(*choices), group, "|".join(choices), default, example=f'"{choices[-1]}"')
+
+
+@dataclass(frozen=True)
+class Settings:
+    """None means that gdsheet chooses."""
+
+    model: str | None = _option(_text, "everyday", "TEXT", example='"y = a*x + b"')
+    target: str | None = _option(_text, "everyday", "COL", example='"price"')
+    features: tuple[str, ...] | None = _option(_list_of(_text), "everyday", "A,B", example='["area", "age"]')
+    learning_rate: float | None = _option(_rate, "everyday", "X", example="0.01")
+    steps: int | None = _option(_whole(1, limits.STEPS), "everyday", "N", example="100")
+    lang: str = _choice(languages(), "everyday", DEFAULT_LANGUAGE)
+
+    hidden: tuple[int, ...] | None = _option(
+        _list_of(_whole(1, limits.PARAMETERS)), "model", "3,4", example="[3, 4]"
+    )
+    activation: str | None = _choice(ACTIVATIONS, "model")
+    loss: str | None = _choice(list(LOSSES), "model")
+    init: Mapping[str, float] | None = _option(_assignments, "model", "a=1,b=0", example="{ a = 1, b = 0 }")
+    freeze: tuple[str, ...] = _option(_list_of(_text), "model", "b1,b2", (), example='["b"]')
+    scale: str = _choice(["auto", "none", "standard"], "model", "auto")
+
+    optimizer: str = _choice(list(OPTIMIZERS), "training", "gd")
+    batch_size: int | None = _option(_whole(1, limits.ROWS), "training", "N", example="8")
+    epochs: int | None = _option(_whole(1, limits.STEPS), "training", "N", example="20")
+    no_shuffle: bool = _option(_flag, "training", default=False, example="true")
+    test_rows: int = _option(_whole(0, limits.ROWS), "training", "N", 0, example="20")
+    sample: int | None = _option(_whole(1, limits.ROWS), "training", "N", example="200")
+    seed: int = _option(_whole(0, 2**32 - 1), "training", "N", 0, example="1")
+    compare: tuple[Contender, ...] = _option(
+        _list_of(_contender), "training", "LIST", (), example='[0.01, 0.1, "adam:0.5"]'
+    )
+
+    title: str | None = _option(_text, "workbook", "TEXT", example='"…"')
+    detail: int | None = _option(_detail, "workbook", "N|all", example='"all"')
+    spare_rows: int = _option(_whole(0, 1000), "workbook", "N", 0, example="30")
+
+    sheet: str | None = _option(_text, "reading", "NAME", example='"Sheet1"')
+    header_row: int | None = _option(_whole(0, limits.EXCEL_ROWS), "reading", "N", example="3")
+    encoding: str | None = _option(_text, "reading", "NAME", example='"cp932"')
+    decimal: str | None = _choice([".", ","], "reading")
+
+    introduction: str | None = _option(_text, "lesson", example='"…"')
+    credit: str | None = _option(_text, "lesson", example='"…"')
+    questions: tuple[Question, ...] = _option(
+        _list_of(_question), "lesson", default=(), example='[{ question = "…", answer = "…" }]'
+    )
+    rate_symbol: str = _option(_text, "lesson", default="η", example='"α"')
+
+
+OPTIONS = {option.name: option for option in fields(Settings)}
+
+# Naming the first drops a lesson's own choice of the others.
+_SUPERSEDES = {
+    "model": ("target", "features", "hidden", "activation", "init", "freeze"),
+    "target": ("model",),
+    "features": ("model",),
+    "hidden": ("model", "init", "freeze"),
+    "steps": ("epochs",),
+    "epochs": ("steps",),
+}
+_EXCLUSIVE = [
+    ("model", "target"),
+    ("model", "features"),
+    ("model", "hidden"),
+    ("model", "activation"),
+    ("steps", "epochs"),
+    ("spare_rows", "batch_size"),
+    ("spare_rows", "test_rows"),
+]
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def read_options(given: Mapping[str, Any], file: str | None = None) -> dict[str, Any]:
+    """Checked values by field name, from options as typed, or from the keys of a lesson `file`."""
+    options = {}
+    for key, value in given.items():
+        name = key.replace("-", "_")
+        place = Message("option.in_file", key=key, file=file) if file else flag(name)
+        if name not in OPTIONS:
+            known = [option.replace("_", "-") if file else option for option in OPTIONS]
+            raise InputError("option.unknown", place=place, hint=suggestion(key, known))
+        if value is not None:
+            try:
+                options[name] = OPTIONS[name].metadata["read"](value)
+            except _Unfit as unfit:
+                raise InputError(
+                    "option.unfit", place=place, value=repr(value), expected=unfit.expected
+                ) from None
+    return options
+
+
+def combine(lesson: Mapping[str, Any], options: Mapping[str, Any]) -> Settings:
+    """A lesson's checked keys, overridden by checked options."""
+    dropped = {name for option in options for name in _SUPERSEDES.get(option, ())}
+    merged = {name: value for name, value in lesson.items() if name not in dropped} | dict(options)
+    if "init" in options and "init" not in dropped:
+        merged["init"] = lesson.get("init", {}) | options["init"]
+    for first, second in _EXCLUSIVE:
+        if merged.get(first) and merged.get(second):
+            raise InputError("option.exclusive", first=flag(first), second=flag(second))
+    if merged.get("activation") and not merged.get("hidden"):
+        raise InputError("option.needs", first=flag("activation"), second=flag("hidden"))
+    if len(merged.get("compare", ())) > limits.CONTENDERS:
+        raise InputError("option.too_many_contenders", limit=limits.CONTENDERS)
+    return Settings(**merged)
