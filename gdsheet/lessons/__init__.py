@@ -1,0 +1,39 @@
+"""Lesson files: TOML whose keys are named like the options. The built-in ones lie in this folder."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from gdsheet.errors import InputError, suggestion
+from gdsheet.locales import catalogue
+
+FOLDER = Path(__file__).parent
+VERSION = 1
+
+
+def built_in() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(FOLDER.glob("*.toml"))}
+
+
+def read_lesson(path: Path) -> dict[str, Any]:
+    try:
+        keys = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise InputError("lesson_file.not_utf8", file=path.name) from None
+    except (OSError, tomllib.TOMLDecodeError) as error:
+        raise InputError("lesson_file.unreadable", file=path.name, reason=error) from None
+    if (version := keys.pop("version", VERSION)) != VERSION:
+        raise InputError("lesson_file.newer", file=path.name, version=version)
+    if not isinstance(keys.get("data"), str | dict):
+        raise InputError("lesson_file.no_data", file=path.name)
+    return keys
+
+
+def read_built_in(name: str, language: str) -> dict[str, Any]:
+    """A built-in lesson's keys, with its text in the language if that catalogue translates it."""
+    if name not in built_in():
+        raise InputError("lesson_file.no_lesson", name=name, hint=suggestion(name, built_in()))
+    prefix = f"lesson.{name}."
+    entries = catalogue(language).entries
+    translated = {key.removeprefix(prefix): entries[key] for key in entries if key.startswith(prefix)}
+    return read_lesson(built_in()[name]) | translated

@@ -1,0 +1,54 @@
+"""Click options made from the settings table, and help that groups them."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from gdsheet.locales import DEFAULT_LANGUAGE, catalogue, languages
+from gdsheet.settings import OPTIONS, flag
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+GROUPS = ("everyday", "model", "training", "workbook", "reading")
+
+
+class GroupedCommand(click.Command):
+    """Help shows the everyday options first, and the rest under headings."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {group: [] for group in GROUPS}
+        for parameter in self.get_params(ctx):
+            if record := parameter.get_help_record(ctx):
+                option = OPTIONS.get(parameter.name or "")
+                sections[option.metadata["group"] if option else "everyday"].append(record)
+        for group, records in sections.items():
+            if records:
+                with formatter.section(catalogue()(f"option.group.{group}")):
+                    formatter.write_dl(records, col_max=24)
+
+
+def settings_options(function: Function) -> Function:
+    """Values arrive as typed. `settings` checks them, so that every way in gives the same messages."""
+    for name, option in reversed(OPTIONS.items()):
+        if option.metadata["group"] in GROUPS:
+            function = click.option(
+                flag(name),
+                is_flag=option.default is False,
+                default=None,
+                metavar=option.metadata["metavar"],
+                help=catalogue()(f"option.help.{name}"),
+            )(function)
+    return function
+
+
+def output_option(default: str) -> Callable[[Function], Function]:
+    return click.option(
+        "-o", "--output", default=default, metavar="DIR", help=f"Folder to write to [{default}]."
+    )
+
+
+force_option = click.option("--force", is_flag=True, help="Replace files that someone else wrote or changed.")
+language_option = click.option(
+    "--lang", type=click.Choice(languages()), default=DEFAULT_LANGUAGE, help="Language of the output."
+)

@@ -1,0 +1,1 @@
+"""A run in words and as data: the summary, the table, CSV and JSON."""

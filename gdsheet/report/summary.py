@@ -1,0 +1,82 @@
+"""The few lines that say how a job was read and how it ended."""
+
+from gdsheet.algebra.to_text import text
+from gdsheet.descent.diagnosis import diagnose
+from gdsheet.descent.run import Run
+from gdsheet.locales import Catalogue
+from gdsheet.report.wording import READABLE_PARAMETERS, contender_name, fitted_text, model_lines, number
+
+
+def summary(run: Run, say: Catalogue) -> list[tuple[str, str]]:
+    """Pairs of a label and a line. A line that continues the one above has an empty label."""
+    sections = {
+        "model": _model(run, say),
+        "data": _data(run, say),
+        "descent": _descent(run, say),
+        "result": _result(run, say),
+        "exact": [_fit(run, run.exact, run.judge.exact_loss, say)] if run.exact else [],
+        "compared": [
+            say("summary.fit", fit=contender_name(other, say), loss=number(other.final_loss))
+            for other in run.contenders
+        ],
+        "status": [say.say(note) for note in diagnose(run)],
+    }
+    return [
+        ("" if index else say(f"summary.label.{name}"), line)
+        for name, lines in sections.items()
+        for index, line in enumerate(lines)
+    ]
+
+
+def _model(run: Run, say: Catalogue) -> list[str]:
+    problem = run.problem
+    names = [parameter.name for parameter in problem.free]
+    listed = names if len(names) <= READABLE_PARAMETERS else [*names[:3], "…", f"{names[-1]} ({len(names)})"]
+    lines = [*model_lines(problem, say), say("summary.parameters", names=listed)]
+    return lines + [say("summary.frozen", names=problem.settings.freeze)] * bool(problem.settings.freeze)
+
+
+def _data(run: Run, say: Catalogue) -> list[str]:
+    dataset = run.problem.dataset
+    held_out = len(dataset) - dataset.training
+    key = "summary.split" if held_out else "summary.rows"
+    return [
+        say(key, source=dataset.source, rows=dataset.training, test=held_out),
+        *map(say.say, dataset.notes()),
+    ]
+
+
+def _descent(run: Run, say: Catalogue) -> list[str]:
+    problem = run.problem
+    lines = [
+        say(
+            "summary.descent",
+            optimizer=say(f"optimizer.{run.optimizer.name}.name"),
+            loss=say(f"loss.{problem.loss.name}.name"),
+            rate=f"{run.rate:g}",
+            steps=run.steps,
+        )
+    ]
+    if problem.batched:
+        lines.append(say("summary.batches", size=problem.batch_size, steps=problem.steps_per_epoch))
+    if terms := list(dict.fromkeys(text(column.term) for column in problem.scaling.columns)):
+        shown = terms[:READABLE_PARAMETERS] + ["…"] * (len(terms) > READABLE_PARAMETERS)
+        lines.append(say("summary.scaled", terms=shown))
+    return lines
+
+
+def _result(run: Run, say: Catalogue) -> list[str]:
+    lines = [_fit(run, run.result, run.final_loss, say)]
+    if run.accuracy is not None:
+        lines.append(say("summary.accuracy", share=run.accuracy))
+    if run.test_accuracy is not None:
+        lines.append(say("summary.test_accuracy", share=run.test_accuracy))
+    elif run.test_loss is not None:
+        lines.append(say("summary.test_loss", loss=number(run.test_loss)))
+    return lines
+
+
+def _fit(run: Run, parameters: dict[str, float], loss: float, say: Catalogue) -> str:
+    if len(parameters) > READABLE_PARAMETERS and len(run.problem.typed) > 1:
+        return say("summary.loss", loss=number(loss))
+    return say("summary.fit", fit=fitted_text(run.problem, parameters), loss=number(loss))

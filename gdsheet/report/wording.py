@@ -1,0 +1,72 @@
+"""Numbers and equations as text, shared by the summary, the workbook and the page."""
+
+import math
+from collections.abc import Mapping
+
+from gdsheet.algebra.expression import Equation, Expr, Kind, Sym, substitute, wrap
+from gdsheet.algebra.simplify import tidy
+from gdsheet.algebra.to_text import text
+from gdsheet.descent.problem import Problem
+from gdsheet.descent.reading import DEFAULT_ACTIVATION
+from gdsheet.descent.run import Run
+from gdsheet.locales import Catalogue
+
+# With more parameters than this, a fitted equation is too long to read as one line.
+READABLE_PARAMETERS = 12
+
+
+def number(value: float, digits: int = 6) -> str:
+    return f"{value:.{digits}g}" if math.isfinite(value) else "∞"
+
+
+def equation_text(equation: Equation) -> str:
+    """With the target's own name on the left, as it is typed."""
+    symbol, expr = equation
+    return f"{text(Sym(Kind.DATA, symbol.name) if symbol.kind == Kind.PREDICTION else symbol)} = {text(expr)}"
+
+
+def model_lines(problem: Problem, say: Catalogue) -> list[str]:
+    """The model's equations, or for a large generated one, its shape."""
+    settings, model = problem.settings, problem.original
+    if (
+        settings.model
+        or len(problem.typed) == 1
+        or (len(problem.typed) <= 4 and problem.loss.link != "softmax")
+    ):
+        return [equation_text(equation) for equation in problem.typed]
+    sizes = [len(model.inputs), *(settings.hidden or ()), len(model.predictions)]
+    functions = [settings.activation or DEFAULT_ACTIVATION] * bool(settings.hidden)
+    return [
+        say(
+            "summary.network" if settings.hidden else "summary.softmax",
+            shape="-".join(map(str, sizes)),
+            functions=functions + [problem.loss.link] * bool(problem.loss.link),
+            inputs=[symbol.name for symbol in model.inputs],
+            target=problem.dataset.columns[-1],
+        )
+    ]
+
+
+def with_numbers(expr: Expr, parameters: Mapping[str, float], digits: int = 6) -> Expr:
+    """An expression with rounded values in place of its parameters."""
+    values = {
+        Sym(Kind.PARAMETER, name): wrap(float(number(value, digits))) for name, value in parameters.items()
+    }
+    return tidy(substitute(expr, values))
+
+
+def fitted_text(problem: Problem, parameters: Mapping[str, float]) -> str:
+    finite = all(map(math.isfinite, parameters.values()))
+    if finite and len(problem.typed) == 1 and len(parameters) <= READABLE_PARAMETERS:
+        symbol, expr = problem.typed[0]
+        return equation_text(Equation(symbol, with_numbers(expr, parameters)))
+    shown = [f"{name} = {number(value)}" for name, value in parameters.items()][:READABLE_PARAMETERS]
+    return ", ".join(shown + ["…"] * (len(parameters) > READABLE_PARAMETERS))
+
+
+def title_of(problem: Problem, say: Catalogue) -> str:
+    return problem.settings.title or say("summary.title", source=problem.dataset.source)
+
+
+def contender_name(run: Run, say: Catalogue) -> str:
+    return f"{say(f'optimizer.{run.optimizer.name}.name')}, {run.problem.settings.rate_symbol} = {run.rate:g}"
