@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Literal
+from itertools import islice
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,7 @@ from gdsheet.data.numerals import Numeral, is_currency, read_numeral
 
 Unfit = Literal["index", "id", "constant", "text", "date", "empty"]
 
-_BARE_CHARACTERS = re.compile(r"[-+0-9.,eE\n]*")
+_OTHER_CHARACTER = re.compile(r"[^-+0-9.,eE\n]")
 # A mark that cannot be a thousands separator: it is not in a numeral shaped like 12,345.
 _PROOF = re.compile(r"^(?![-+]?[1-9]\d{0,2}[.,]\d{3}$).*[.,]", re.MULTILINE)
 
@@ -26,6 +27,14 @@ _COUNTER_NAME = re.compile(
     r"|index|idx|i|row|row[ _.]?names|obs|n[°o]|code|連番|通番|項番"
     r"||unnamed: \d+|\.\.\.\d+"  # no name, or what pandas and R call that
 )
+
+
+class Bare(NamedTuple):
+    """A column's values if `mark`, the only mark in it, is the decimal one; and whether it must be."""
+
+    values: NDArray[np.float64]
+    mark: str | None
+    proven: bool
 
 
 class Column:
@@ -41,24 +50,31 @@ class Column:
         return [present.get(cell) for cell in self.cells]
 
     @cached_property
-    def bare(self) -> tuple[NDArray[np.float64], str | None] | None:
-        """The quick way, for stored numbers or bare digits: the values, and the mark that they prove."""
-        typed = "\n".join([cell for cell in self.cells if isinstance(cell, str)])
-        if not _BARE_CHARACTERS.fullmatch(typed):
-            return None
-        marks = [mark for mark in ".," if mark in typed]
-        if len(marks) > 1 or (marks and not _PROOF.search(typed)):
-            return None
-        if marks == [","] and not _proves_comma(len(_PROOF.findall(typed)), typed.count(",")):
-            return None
+    def bare(self) -> Bare | None:
+        """The quick way, for a column of nothing but stored numbers, bare digits and gaps."""
         cells = self.cells
+        typed = _joined(cells)
+        if _OTHER_CHARACTER.search(typed):
+            gaps = set()
+            for cell in set(cells):
+                if isinstance(cell, str) and _OTHER_CHARACTER.search(cell):
+                    if not is_missing_number(cell):
+                        return None
+                    gaps.add(cell)
+            cells = ["" if cell in gaps else cell for cell in cells]
+            typed = _joined(cells)
+        marks = [mark for mark in ".," if mark in typed]
+        if len(marks) > 1:
+            return None
+        proofs = len(list(islice(_PROOF.finditer(typed), 2))) if marks else 0
         if marks == [","]:
+            proofs *= _proves_comma(proofs, typed.count(","))
             cells = [cell.replace(",", ".") if isinstance(cell, str) else cell for cell in cells]
         try:
             values = np.array([np.nan if cell == "" else float(cell) for cell in cells], dtype=np.float64)
         except ValueError:
             return None
-        return None if np.isinf(values).any() else (values, marks[0] if marks else None)
+        return None if np.isinf(values).any() else Bare(values, marks[0] if marks else None, proofs > 0)
 
     @cached_property
     def numerals(self) -> dict[Cell, Numeral | None]:
@@ -69,7 +85,7 @@ class Column:
     @cached_property
     def is_numeric(self) -> bool:
         if self.bare:
-            return not np.isnan(self.bare[0]).all()
+            return not np.isnan(self.bare.values).all()
         readable = [self.numerals[cell] is not None for cell in self.cells if cell in self.numerals]
         return any(readable) and 2 * sum(readable) >= len(readable)
 
@@ -77,7 +93,7 @@ class Column:
     def proven_mark(self) -> str | None:
         """The decimal mark that most of the cells which could have only one agree on."""
         if self.bare:
-            return self.bare[1]
+            return self.bare.mark if self.bare.proven else None
         numerals = [
             numeral for numeral in self.numerals.values() if numeral and numeral.point != numeral.comma
         ]
@@ -99,7 +115,7 @@ class Column:
 
     def unfit(self) -> Unfit | None:
         if self.bare:
-            values = self.bare[0][~np.isnan(self.bare[0])]
+            values = self.bare.values[~np.isnan(self.bare.values)]
         else:
             numerals = (self.numerals.get(cell) for cell in self.cells)
             values = np.array([numeral.point or numeral.comma or 0.0 for numeral in numerals if numeral])
@@ -120,6 +136,10 @@ class Column:
         if len(self.cells) > 1 and values.min() == values.max() and not has_strays:
             return "constant"
         return None
+
+
+def _joined(cells: Sequence[Cell]) -> str:
+    return "\n".join([cell for cell in cells if isinstance(cell, str)])
 
 
 def _proves_comma(proofs: int, marked: int) -> bool:

@@ -244,6 +244,9 @@ def _is_year(value: float) -> bool:
 
 
 def _is_units(row: Row) -> bool:
+    """Units under the headings, or dashes in their place."""
+    if all(re.fullmatch(r"[-–—=:]*", as_text(cell)) for cell in row.cells):
+        return True
     words = [plain(as_text(row.cells[column])) for column in _words(row)]
     units = sum(is_unit(word) or word[:1] + word[-1:] in ("()", "[]") for word in words)
     return not _numbers(row) and units > 0 and 2 * units >= len(words)

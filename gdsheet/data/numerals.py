@@ -30,6 +30,8 @@ _DIGITS = {
 }
 # Japanese accounts write a minus as a triangle.
 _SIGNS = str.maketrans(dict.fromkeys("−‐–—▲△", "-") | {"’": "'"})
+# plain() would turn 10² into 102.
+_NOT_DIGITS = re.compile(r"\d[⁰¹²³⁴-⁹]|[①-⑳]")
 _TRUTH = {"true": 1.0, "false": 0.0}
 _LONGEST = 400
 
@@ -66,9 +68,9 @@ def is_currency(unit: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _read_text(typed: str) -> Numeral | None:
-    if re.search(r"\d[⁰¹²³⁴-⁹]|[①-⑳]", typed):  # plain() would turn 10² into 102
+    if _NOT_DIGITS.search(typed):
         return None
-    text = plain(typed).translate(_SIGNS)
+    text = typed.lower() if typed.isascii() and typed.isprintable() else plain(typed).translate(_SIGNS)
     if text in _TRUTH:
         return Numeral(_TRUTH[text], _TRUTH[text])
     if text.startswith("(") and text.endswith(")"):

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from gdsheet.data.cells import Cell, as_text, excerpt, plain
 from gdsheet.data.column import Column, Unfit
+from gdsheet.data.numerals import read_numeral
 from gdsheet.errors import InputError, suggestion
 
 
@@ -71,9 +72,11 @@ class Table:
     def numbers(self, name: str) -> NDArray[np.float64]:
         """The column's values, with NaN where one is missing."""
         column = self._column(name)
-        if column.bare and (self._decimal is None or column.bare[1] in (None, self._decimal)):
-            return column.bare[0].copy()
+        if column.bare and column.bare.mark is None:
+            return column.bare.values.copy()
         mark = self._decimal or column.proven_mark or self._mark_from_context(name)
+        if column.bare and column.bare.mark == mark:
+            return column.bare.values.copy()
         values: dict[Cell, float] = {}
         for cell, numeral in column.numerals.items():
             if numeral is None:
@@ -90,8 +93,8 @@ class Table:
 
     def _mark_from_context(self, name: str) -> str:
         """Settle a column of values like 1,234 by the other columns, or else by the kind of file."""
-        numerals = self._column(name).numerals
-        doubtful = next((cell for cell, read in numerals.items() if read and read.point != read.comma), None)
+        numerals = ((cell, read_numeral(cell)) for cell in self._column(name).cells)
+        doubtful = next((cell for cell, read in numerals if read and read.point != read.comma), None)
         if doubtful is None:
             return "."
         usual = self._usual_decimal

@@ -46,6 +46,10 @@ SAME_TABLE = {
     "heading merged over two rows": "name,measured,\n,area,price\n" + ROWS,
     "units below the header": "name,area,price\n,m²,円\n" + ROWS,
     "bracketed units": "name,area,price\n(text),(tsubo),(gold)\n" + ROWS,
+    "dashes for units": "name,area,price\n-,-,-\n" + ROWS,
+    "markdown": "".join(
+        f"| {line.replace(',', ' | ')} |\n" for line in ["name,area,price", ":--,--:,---", *ROWS.split()]
+    ),
     "blank rows": CLEAN.replace("\n", "\n,,\n \n"),
     "blank columns": "".join(f",{line.replace(',', ',,')},,\n" for line in CLEAN.splitlines()),
     "notes": CLEAN + "\nMeasured in spring\nSource:,2024\n",
