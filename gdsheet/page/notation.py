@@ -1,0 +1,90 @@
+"""How one problem's mathematics is written on a page."""
+
+from collections.abc import Mapping
+
+from markupsafe import Markup
+
+from gdsheet.algebra.expression import Expr, Kind, Num, Op, Sym, rewrite, substitute, wrap
+from gdsheet.algebra.printer import ATOM
+from gdsheet.algebra.to_mathml import (
+    DOTS,
+    ArithmeticPrinter,
+    MathMLPrinter,
+    hatted,
+    identifier,
+    primed,
+    subscripted,
+)
+from gdsheet.descent.optimizers import RATE
+from gdsheet.descent.problem import Problem
+from gdsheet.descent.recipe import LOSS, ROWS
+from gdsheet.page.prose import rounded
+
+LONGEST_SUM = 12
+
+
+class Notation:
+    """Call it with an expression for MathML that fits in a sentence."""
+
+    def __init__(self, names: Mapping[Sym, str]) -> None:
+        self.names = names
+        self.printer = MathMLPrinter(names)
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Notation":
+        model = problem.original
+        taken = {symbol.name for symbol in (*model.used, *model.definitions)}
+        names = {
+            RATE: identifier(problem.settings.rate_symbol),
+            LOSS: identifier(next((letter for letter in "ELJ" if letter not in taken), "E")),
+            ROWS: identifier(next((letter for letter in "NnM" if letter not in taken), "N")),
+        }
+        printer = MathMLPrinter()
+        for column in problem.scaling.columns:
+            names[column.symbol] = primed(printer.operand(column.term, ATOM))
+            names[column.mean] = subscripted("<mi>μ</mi>", printer(column.term))
+            names[column.spread] = subscripted("<mi>σ</mi>", printer(column.term))
+        indicators = problem.dataset.indicators
+        for target in model.targets:
+            letters = {Kind.RESIDUAL: "<mi>r</mi>", Kind.NET: "<mi>u</mi>"}
+            if target in indicators and "y" not in taken:
+                letters |= {Kind.DATA: "<mi>y</mi>", Kind.PREDICTION: hatted("y")}
+            for kind, letter in letters.items():
+                if len(model.targets) == 1 and not taken & {"r", "u"}:
+                    names[Sym(kind, target.name)] = letter
+                elif target in indicators:
+                    names[Sym(kind, target.name)] = subscripted(letter, identifier(indicators[target][1]))
+        return cls(names)
+
+    def __call__(self, expr: Expr) -> Markup:
+        return Markup(f"<math>{self.printer(_elided(expr))}</math>")
+
+    def displayed(self, expr: Expr, sign: str = "") -> Markup:
+        """Full size, after a sign such as =. Browsers cannot break a <math>, so each term gets its own."""
+        expr = _elided(expr)
+        printer = ArithmeticPrinter(self.names) if _is_arithmetic(expr) else self.printer
+        first, *rest = printer.terms(expr)
+        pieces = [f'<mo form="infix">{sign}</mo>' * bool(sign) + first, *rest]
+        return Markup("<wbr>".join(f'<math displaystyle="true">{piece}</math>' for piece in pieces))
+
+
+def number(value: float) -> Expr:
+    return wrap(rounded(float(value)))
+
+
+def with_values(expr: Expr, values: Mapping[Sym, float]) -> Expr:
+    """The formula with rounded numbers put in, and nothing worked out."""
+    return substitute(expr, {symbol: number(value) for symbol, value in values.items()})
+
+
+def _is_arithmetic(expr: Expr) -> bool:
+    return isinstance(expr, Num) or (isinstance(expr, Op) and all(map(_is_arithmetic, expr.args)))
+
+
+def _elided(expr: Expr) -> Expr:
+    def shortened(node: Expr) -> Expr | None:
+        if isinstance(node, Op) and node.name in ("add", "max") and len(node.args) > LONGEST_SUM:
+            return Op(node.name, tuple(map(_elided, (*node.args[:3], DOTS, *node.args[-2:]))))
+        return None
+
+    return rewrite(expr, shortened)

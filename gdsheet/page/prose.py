@@ -1,0 +1,49 @@
+"""The catalogue's sentences, and numbers, as a page shows them."""
+
+import math
+import re
+
+from markupsafe import Markup, escape
+
+from gdsheet.locales import Catalogue
+
+DIGITS = 5
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def rounded(value: float, digits: int = DIGITS) -> float:
+    """To so many significant digits, except that a modest whole part is kept whole."""
+    return float(round(value) if 10**digits <= abs(value) < 1e9 else f"{value:.{digits}g}") + 0.0
+
+
+def numeral(value: float, digits: int = DIGITS) -> str:
+    if not math.isfinite(value):
+        return "−∞" if value < 0 else "∞"
+    value = rounded(value, digits)
+    plain = value == 0 or 1e-4 <= abs(value) < 1e9
+    mantissa, _, exponent = (f"{value:.15g}" if plain else f"{value:.{digits - 1}e}").partition("e")
+    if exponent:
+        mantissa = f"{float(mantissa):.15g}×10{str(int(exponent)).translate(_RAISED)}"
+    return mantissa.replace("-", "−")
+
+
+class Prose:
+    """Call it with a key under `prefix`. Values stay text unless they are Markup, and **this** is bold."""
+
+    def __init__(self, catalogue: Catalogue, prefix: str = "page.") -> None:
+        self.catalogue = catalogue
+        self.prefix = prefix
+
+    def __call__(self, key: str, /, **values: object) -> Markup:
+        template = escape(self.catalogue.entries[self.prefix + key])
+        marked = Markup(re.sub(r"\*\*(.+?)\*\*", r"<strong>\1</strong>", template))
+        return marked.format(**{name: self._word(value) for name, value in values.items()})
+
+    def optional(self, key: str, /, **values: object) -> Markup:
+        """Nothing, if the catalogue has no such entry."""
+        return self(key, **values) if self.prefix + key in self.catalogue.entries else Markup()
+
+    def _word(self, value: object) -> object:
+        if isinstance(value, list | tuple):
+            return escape(self.catalogue("language.comma")).join(map(self._word, value))
+        return numeral(value) if isinstance(value, float) else value
