@@ -13,7 +13,8 @@ from gdsheet.files import Writer, check_targets, write_files
 from gdsheet.locales import catalogue
 from gdsheet.report.export import as_csv, as_json
 from gdsheet.source import Job
-from gdsheet.workbook import Workbook, affordable_steps, build_workbook, refuse_if_too_large
+from gdsheet.workbook.assembly import Workbook, build_workbook
+from gdsheet.workbook.plan import affordable_steps, refuse_if_too_large
 
 FORMATS = ("xlsx", "html", "csv", "json", "ods", "pdf")
 THROUGH_OFFICE = {"ods", "pdf"}
@@ -54,7 +55,7 @@ class _Outputs:
 
     def content(self, name: str) -> Writer:
         if name == "xlsx":
-            return self.workbook.write
+            return self.workbook.package.write
         if name == "html":
             from gdsheet.page import render_page
 
@@ -72,7 +73,7 @@ class _Outputs:
         with tempfile.TemporaryDirectory() as scratch:
             source = Path(scratch, "workbook.xlsx")
             with source.open("wb") as stream:
-                self.workbook.write(stream, handout=name == "pdf")
+                self.workbook.package.write(stream, handout=name == "pdf")
             return convert([source], name, Path(scratch, "converted"))[0].read_bytes()
 
 

@@ -31,6 +31,7 @@ def open_job(source: Any, given: Mapping[str, Any]) -> Job:
         path = Path(source)
         if str(source) in built_in() and not path.is_file():
             keys = read_built_in(str(source), options.get("lang", DEFAULT_LANGUAGE))
+            keys["encoding"] = "utf-8"  # spares the time that detecting it takes
             path = built_in()[str(source)]
         elif not os.path.exists(path):  # noqa: PTH110 - pathlib raises on a name that is too long
             hint = suggestion(str(source), built_in())

@@ -162,5 +162,13 @@ def inline(equations: Iterable[Equation]) -> dict[Sym, Expr]:
     return written
 
 
+def inlined_size(equations: Iterable[Equation]) -> int:
+    """The most nodes that `inline` would give an equation. It can grow exponentially, so ask first."""
+    sizes: dict[Sym, int] = {}
+    for symbol, expr in equations:
+        sizes[symbol] = sum(sizes.get(node, 1) if isinstance(node, Sym) else 1 for node in walk(expr))
+    return max(sizes.values())
+
+
 def _chain(name: str, left: Expr, right: Expr) -> Expr:
     return Op(name, (*operands(left, name), right))

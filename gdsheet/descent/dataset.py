@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -35,7 +36,8 @@ class Dataset:
     """Training rows come first, then test rows."""
 
     source: str
-    columns: tuple[str, ...]  # inputs, then targets
+    inputs: tuple[str, ...]
+    targets: tuple[str, ...]
     numbers: Mapping[str, Array]
     labels: Mapping[str, NDArray[np.object_]]
     levels: Mapping[str, tuple[str, ...]]  # the distinct labels of each text column
@@ -44,12 +46,17 @@ class Dataset:
     usable: int  # before sampling
     gaps: Sequence[Gap] = ()
     excluded: Sequence[int] = ()
+    skipped: Sequence[int] = ()  # totals and notes
     ignored: Mapping[str, str] = field(default_factory=dict)  # column → why it is no default feature
 
     def __len__(self) -> int:
         return len(self.lines)
 
     @property
+    def columns(self) -> tuple[str, ...]:
+        return self.inputs + self.targets
+
+    @cached_property
     def indicators(self) -> dict[Sym, tuple[str, str]]:
         return {
             indicator(column, label): (column, label)
@@ -72,6 +79,8 @@ class Dataset:
             notes.append(Message("dataset.gaps", count=len(lines), column=column, lines=_some(lines)))
         if self.excluded:
             notes.append(Message("dataset.excluded", lines=_some(self.excluded)))
+        if self.skipped:
+            notes.append(Message("dataset.skipped", lines=_some(self.skipped)))
         for reason in dict.fromkeys(self.ignored.values()):
             columns = [column for column in self.ignored if self.ignored[column] == reason]
             notes.append(
@@ -121,7 +130,8 @@ def select(
         rows = rows[_training_first(target[rows], settings.test_rows, settings.seed)]
     return Dataset(
         source=table.source,
-        columns=columns,
+        inputs=tuple(inputs),
+        targets=tuple(targets),
         numbers={name: values[rows] for name, values in numbers.items()},
         labels={name: values[rows] for name, values in labels.items()},
         levels=levels,
@@ -130,6 +140,7 @@ def select(
         usable=usable,
         gaps=gaps,
         excluded=table.excluded,
+        skipped=table.skipped,
         ignored=ignored,
     )
 

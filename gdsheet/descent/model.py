@@ -4,7 +4,18 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from gdsheet.algebra.expression import Equation, Expr, Kind, Op, Sym, call, inline, is_op, symbols, walk
+from gdsheet.algebra.expression import (
+    Equation,
+    Expr,
+    Kind,
+    Op,
+    Sym,
+    call,
+    inline,
+    inlined_size,
+    is_op,
+    symbols,
+)
 from gdsheet.algebra.functions import ACTIVATIONS
 from gdsheet.algebra.simplify import add
 
@@ -72,6 +83,15 @@ class Model:
             depth[symbol] = (layer + 1, 0) if starts else (layer, turn + 1)
         return depth
 
+    @cached_property
+    def layer_of(self) -> dict[Sym, int]:
+        """The layer of each equation, and of each parameter where it is first used."""
+        layers = {symbol: layer for symbol, (layer, _) in self.depth.items()}
+        for symbol, expr in self.equations:
+            for used in symbols(expr):
+                layers.setdefault(used, layers[symbol])
+        return layers
+
     @property
     def layer_count(self) -> int:
         return max(layer for layer, _ in self.depth.values())
@@ -79,10 +99,7 @@ class Model:
     @cached_property
     def inlined(self) -> dict[Sym, Expr] | None:
         """Every equation over inputs and parameters alone, unless that would be too long."""
-        size: dict[Expr, int] = {}
-        for symbol, expr in self.equations:
-            size[symbol] = sum(size.get(node, 1) if isinstance(node, Sym) else 1 for node in walk(expr))
-        return inline(self.equations) if max(size.values()) <= INLINE_LIMIT else None
+        return inline(self.equations) if inlined_size(self.equations) <= INLINE_LIMIT else None
 
     def is_linear(self, outputs: Sequence[Sym], free: Collection[Sym]) -> bool:
         """Whether these quantities are sums of parameter × (something that no free parameter changes)."""

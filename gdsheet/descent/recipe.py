@@ -31,6 +31,7 @@ class Recipe:
     row_loss: Equation
     backward: Sequence[Equation]
     terms: Sequence[Equation]  # one per free parameter
+    deltas: Mapping[Sym, Sym]  # each equation's δ, which for an output may be its residual
     averaged: bool
     gain: float  # the 2 of d(r²)/dr, which is applied once to the sum rather than to every row
 
@@ -81,9 +82,9 @@ def build_recipe(model: Model, loss: Loss, free: Sequence[Sym], *, counted: bool
         # Through a link and its own loss, the chain rule cancels to prediction − actual.
         row_loss, gain = switched(_linked_loss(model, loss)), 1.0
         seeds = dict(zip(model.scores, errors, strict=True))
-    backward, terms = _backpropagate(model, seeds, free)
+    backward, terms, deltas = _backpropagate(model, seeds, free)
     return Recipe(
-        model.equations, residuals, Equation(ROW_LOSS, row_loss), backward, terms, loss.averaged, gain
+        model.equations, residuals, Equation(ROW_LOSS, row_loss), backward, terms, deltas, loss.averaged, gain
     )
 
 
@@ -96,13 +97,14 @@ def _linked_loss(model: Model, loss: Loss) -> Expr:
 
 def _backpropagate(
     model: Model, seeds: Mapping[Sym, Expr], free: Sequence[Sym]
-) -> tuple[list[Equation], list[Equation]]:
+) -> tuple[list[Equation], list[Equation], dict[Sym, Sym]]:
     moving = set(free)
     for symbol, expr in model.equations:
         if moving.intersection(symbols(expr)):
             moving.add(symbol)
     parts: dict[Sym, list[Expr]] = defaultdict(list, {symbol: [seed] for symbol, seed in seeds.items()})
     backward = []
+    deltas = {}
     for symbol, expr in reversed(model.equations):
         if symbol not in moving or not parts[symbol]:
             continue
@@ -111,6 +113,8 @@ def _backpropagate(
         if not isinstance(delta, Sym) and not is_activation:
             backward.append(Equation(Sym(Kind.DELTA, symbol.name), delta))
             delta = backward[-1].symbol
+        if isinstance(delta, Sym):
+            deltas[symbol] = delta
         for used in symbols(expr):
             if used in moving:
                 slope = derivative(expr, used, named=symbol)
@@ -119,4 +123,4 @@ def _backpropagate(
     depth = {symbol.name: model.depth[symbol][0] for symbol in model.definitions}
     backward = sorted(backward[::-1], key=lambda equation: -depth[equation.symbol.name])
     terms = [Equation(Sym(Kind.TERM, parameter.name), add(*reversed(parts[parameter]))) for parameter in free]
-    return backward, terms
+    return backward, terms, deltas

@@ -1,0 +1,117 @@
+"""Styles, widths, number formats and print set-up, handed to openpyxl once every cell is placed."""
+
+from typing import Any
+
+from openpyxl.cell.cell import Cell
+from openpyxl.formatting.rule import Rule
+from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
+from openpyxl.styles.differential import DifferentialStyle
+from openpyxl.styles.numbers import NumberFormat
+from openpyxl.utils import get_column_letter
+from openpyxl.worksheet.properties import PageSetupProperties
+
+from gdsheet.workbook.grid import Book, Sheet
+from gdsheet.workbook.live import Ref
+from gdsheet.workbook.styles import GREY, INK, ROW_HEIGHT, RULE, SERIES, TIDY_FORMATS, Style
+
+_PRINTED_ROWS = 110  # a few pages of each sheet, not hundreds
+_PAGE_WIDTH = 230  # in characters; anything wider would shrink past reading
+_FIRST_FREE_FORMAT = 300
+
+
+def dress(book: Book) -> None:
+    for style, number in book.styles.items():
+        _register(book, style, number)
+    for sheet in book.sheets:
+        sheet.settings.sheet_view.showGridLines = False
+        sheet.settings.sheet_format.defaultRowHeight = ROW_HEIGHT
+        sheet.settings.sheet_format.customHeight = True  # or LibreOffice measures every row on loading
+        if not sheet.handout:
+            sheet.settings.sheet_properties.tabColor = RULE
+        for column in range(1, sheet.last_column + 1):
+            sheet.settings.column_dimensions[get_column_letter(column)].width = round(sheet.width(column), 1)
+        _tidy_numbers(sheet)
+        _set_up_printing(sheet)
+
+
+def highlight(
+    sheet: Sheet, cells: Ref, condition: str, *, fill: str | None = None, colour: str = INK
+) -> None:
+    """Recolour the cells where a formula, written for the first of them, holds."""
+    look = DifferentialStyle(
+        font=Font(color=colour), fill=PatternFill("solid", bgColor=fill) if fill else None
+    )
+    area = cells.spell(sheet.name).replace("$", "")
+    sheet.settings.conditional_formatting.add(area, Rule("expression", dxf=look, formula=[condition]))
+
+
+def outline(sheet: Sheet, cells: Ref, condition: str) -> None:
+    edge = Side("thin", SERIES[0])
+    look = DifferentialStyle(font=Font(b=True, color=SERIES[0]), border=Border(edge, edge, edge, edge))
+    sheet.settings.conditional_formatting.add(
+        cells.spell(sheet.name), Rule("expression", dxf=look, formula=[condition])
+    )
+
+
+def _register(book: Book, style: Style, number: int) -> None:
+    cell: Any = Cell(book.sheets[0].settings, 1, 1)
+    cell.font = Font(name=book.font, size=style.size, bold=style.bold, color=style.colour)
+    cell.alignment = Alignment(horizontal=style.align, vertical="center", wrap_text=style.wrap or None)
+    cell.number_format = style.format
+    if style.fill:
+        cell.fill = PatternFill("solid", fgColor=style.fill)
+    if style.line:
+        thin = Side("thin", RULE)
+        cell.border = {
+            "above": Border(top=Side("thin", GREY)),
+            "divider": Border(top=Side("medium", INK)),
+            "below": Border(bottom=thin),
+            "box": Border(left=thin, right=thin, top=thin, bottom=thin),
+        }[style.line]
+    assert cell.style_id == number, f"{style} looks the same as an earlier style"
+
+
+def _tidy_numbers(sheet: Sheet) -> None:
+    areas: list[list[int]] = []
+    for column, runs in sorted(sheet.tidied.items()):
+        for first, last in _merged(runs):
+            beside = next(
+                (area for area in reversed(areas[-30:]) if area[1:] == [column - 1, first, last]), None
+            )
+            if beside:
+                beside[1] = column
+            else:
+                areas.append([column, column, first, last])
+    cells = " ".join(
+        f"{get_column_letter(a)}{top}:{get_column_letter(b)}{bottom}" for a, b, top, bottom in areas
+    )
+    for number, (operator, bounds, code) in enumerate(TIDY_FORMATS if areas else (), _FIRST_FREE_FORMAT):
+        look = DifferentialStyle(numFmt=NumberFormat(number, code))
+        rule = Rule("cellIs", dxf=look, operator=operator, formula=bounds, stopIfTrue=True)  # type: ignore[arg-type]
+        sheet.settings.conditional_formatting.add(cells, rule)
+
+
+def _merged(runs: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    merged: list[tuple[int, int]] = []
+    for first, last in sorted(runs):
+        if merged and first <= merged[-1][1] + 1:
+            merged[-1] = (merged[-1][0], max(last, merged[-1][1]))
+        else:
+            merged.append((first, last))
+    return merged
+
+
+def _set_up_printing(sheet: Sheet) -> None:
+    settings = sheet.settings
+    rows, columns = sheet.printed or (min(sheet.last_row, _PRINTED_ROWS), sheet.last_column)
+    width = sum(map(sheet.width, range(1, columns + 1)))
+    settings.print_area = f"A1:{get_column_letter(columns)}{rows}"
+    settings.page_setup.orientation = "landscape" if width > 125 else "portrait"
+    settings.page_setup.paperSize = settings.PAPERSIZE_A4
+    settings.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
+    settings.page_setup.fitToWidth = 1 + int(width // _PAGE_WIDTH)
+    settings.page_setup.fitToHeight = 1 if sheet.settings._charts else 0
+    margins = settings.page_margins
+    margins.left = margins.right = margins.top = 0.5
+    margins.bottom, margins.footer = 0.7, 0.3
+    settings.oddFooter.center.text = "&A  &P / &N"

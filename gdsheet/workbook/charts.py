@@ -1,0 +1,105 @@
+"""Native scatter charts over live cells."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+from openpyxl.chart import ScatterChart
+from openpyxl.chart.data_source import AxDataSource, NumDataSource, NumRef, StrData, StrRef, StrVal
+from openpyxl.chart.marker import Marker
+from openpyxl.chart.series import SeriesLabel, XYSeries
+from openpyxl.chart.shapes import GraphicalProperties
+from openpyxl.chart.text import RichText, Text
+from openpyxl.chart.title import Title
+from openpyxl.drawing.line import LineProperties
+from openpyxl.drawing.text import CharacterProperties, Paragraph, ParagraphProperties, RegularTextRun
+from openpyxl.utils import get_column_letter
+
+from gdsheet.workbook.grid import Sheet
+from gdsheet.workbook.live import Ref
+from gdsheet.workbook.rows_xml import legal_text
+from gdsheet.workbook.styles import GREY, INK, RULE
+
+_POINT = 12_700  # in the drawing unit
+_MARKERS: Any = ("circle", "triangle", "diamond", "square")
+
+
+class Trace(NamedTuple):
+    name: str | Ref
+    x: Ref
+    y: Ref
+    colour: str
+    look: Literal["dots", "line", "fine", "thin", "dashed", "trail", "shade", "spot"]
+    shape: int = 0  # so that classes differ by more than colour
+
+
+class Figure(NamedTuple):
+    title: str
+    x_title: str
+    y_title: str
+    traces: Sequence[Trace]
+    logarithmic: bool = False
+
+
+def draw(sheet: Sheet, figure: Figure, row: int, column: int, size: tuple[float, float]) -> None:
+    """`size` is in centimetres."""
+    chart: Any = ScatterChart(scatterStyle="lineMarker", varyColors=False)
+    chart.width, chart.height = size
+    chart.roundedCorners = False
+    chart.title = _title(figure.title, 12, INK)
+    chart.graphical_properties = GraphicalProperties(ln=LineProperties(solidFill=RULE))
+    for axis, title in ((chart.x_axis, figure.x_title), (chart.y_axis, figure.y_title)):
+        axis.delete = False
+        axis.title = _title(title, 10, GREY)
+        axis.tickLblPos = "low"
+        axis.number_format = "General"
+        axis.graphicalProperties = GraphicalProperties(ln=LineProperties(solidFill=RULE))
+        axis.majorGridlines.spPr = GraphicalProperties(ln=LineProperties(solidFill="EDF0F2"))
+    chart.x_axis.axPos = "b"
+    if figure.logarithmic:
+        chart.y_axis.scaling.logBase = 10
+    chart.series = [_series(sheet, trace) for trace in figure.traces]
+    if len(figure.traces) > 1:
+        chart.legend.position, chart.legend.overlay = "b", False
+    else:
+        chart.legend = None
+    sheet.settings.add_chart(chart, f"{get_column_letter(column)}{row}")
+
+
+def _title(words: str, size: int, colour: str) -> Title:
+    font = CharacterProperties(sz=100 * size, b=size > 10, solidFill=colour)
+    paragraph = Paragraph(
+        pPr=ParagraphProperties(defRPr=font), r=[RegularTextRun(font, legal_text(words)[:200])]
+    )  # type: ignore[arg-type]
+    return Title(tx=Text(rich=RichText(p=[paragraph])), overlay=False)
+
+
+def _series(sheet: Sheet, trace: Trace) -> XYSeries:
+    def cached(cells: Ref) -> NumRef:
+        address = cells.whole.spell(None)
+        sheet.book.chart_caches[address] = cells.whole.value
+        return NumRef(f=address)
+
+    series: Any = XYSeries(
+        xVal=AxDataSource(numRef=cached(trace.x)), yVal=NumDataSource(numRef=cached(trace.y))
+    )
+    if isinstance(trace.name, str):
+        series.tx = SeriesLabel(v=legal_text(trace.name))
+    else:
+        cache = StrData(ptCount=1, pt=[StrVal(v=str(trace.name.value))])  # type: ignore[arg-type]
+        series.tx = SeriesLabel(strRef=StrRef(f=trace.name.fixed.spell(None), strCache=cache))
+    series.smooth = False
+    width = {"line": 2.25, "dashed": 1.75, "fine": 1.5, "thin": 0.75, "trail": 1.25}.get(trace.look)
+    line = (
+        LineProperties(solidFill=trace.colour, w=int(width * _POINT))
+        if width
+        else LineProperties(noFill=True)
+    )
+    line.prstDash = "dash" if trace.look == "dashed" else "solid"
+    series.spPr = GraphicalProperties(ln=line, solidFill=None if width else trace.colour)
+    few = len(trace.x.whole.value) < 40
+    size = {"dots": 7 if few else 4, "trail": 4, "shade": 6, "spot": 9}.get(trace.look)
+    series.marker = Marker("none")
+    if size:
+        paint = GraphicalProperties(solidFill=trace.colour, ln=LineProperties(noFill=True))
+        series.marker = Marker("square" if trace.look == "shade" else _MARKERS[trace.shape % 4], size, paint)
+    return series  # type: ignore[no-any-return]

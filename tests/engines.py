@@ -1,0 +1,58 @@
+"""Real spreadsheet engines, for recalculating what gdsheet wrote."""
+
+import ironcalc
+import openpyxl
+import pytest
+
+from gdsheet.office import find_office
+from gdsheet.workbook.verify import verify_workbook
+
+needs_office = pytest.mark.skipif(find_office() is None, reason="LibreOffice is not installed")
+
+
+class Calc:
+    """A workbook open in IronCalc, addressed by its defined names."""
+
+    def __init__(self, path):
+        self.model = ironcalc.load_from_xlsx(str(path), "en", "UTC")
+        self.sheets = [sheet["name"] for sheet in self.model.get_worksheets_properties()]
+        book = openpyxl.load_workbook(path, read_only=True)
+        self.names = {name: next(defined.destinations) for name, defined in book.defined_names.items()}
+        book.close()
+        self.model.evaluate()
+
+    def place(self, name, offset=0):
+        sheet, cells = self.names[name]
+        column, row, _, _ = openpyxl.utils.range_boundaries(cells)
+        return self.sheets.index(sheet), row + offset, column
+
+    def __getitem__(self, name):
+        return self.model.get_cell_value(*self.place(name))
+
+    def edit(self, name, value, offset=0):
+        """`offset` counts rows down a range."""
+        self.model.set_user_input(*self.place(name, offset), str(value))
+        self.model.evaluate()
+        return self
+
+    def grids(self):
+        cells = {index: {} for index in range(len(self.sheets))}
+        for sheet, row, column in self.model.get_all_cells():
+            cells[sheet][row, column] = self.model.get_cell_value(sheet, row, column)
+        grids = {}
+        for index, name in enumerate(self.sheets):
+            height, width = (max(place[axis] for place in cells[index]) for axis in (0, 1))
+            grid = grids[name] = [[""] * width for _ in range(height)]
+            for (row, column), value in cells[index].items():
+                is_error = (
+                    isinstance(value, str) and value.startswith("#") and value.endswith(("!", "A", "?"))
+                )
+                grid[row - 1][column - 1] = "" if value is None or is_error else value
+        return grids
+
+
+def assert_recalculates(path, *, office=False, errors=False):
+    """Every formula gives its stored value; and unless `errors`, none is an error."""
+    verdict = verify_workbook(path) if office else verify_workbook(path, lambda each: Calc(each).grids())
+    assert verdict.passed, verdict.messages
+    assert errors or all(message.key != "verify.errors" for message in verdict.messages), verdict.messages
