@@ -43,6 +43,12 @@ class Prose:
         """Nothing, if the catalogue has no such entry."""
         return self(key, **values) if self.prefix + key in self.catalogue.entries else Markup()
 
+    def group(self, table: str, /, **values: object) -> dict[str, Markup]:
+        """Every entry of one table of the catalogue, by its own key."""
+        start = self.prefix + table
+        keys = sorted(key.removeprefix(start) for key in self.catalogue.entries if key.startswith(start))
+        return {key: self(table + key, **values) for key in keys}
+
     def _word(self, value: object) -> object:
         if isinstance(value, list | tuple):
             return escape(self.catalogue("language.comma")).join(map(self._word, value))

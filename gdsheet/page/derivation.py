@@ -1,0 +1,189 @@
+"""The gradient by the chain rule, read off the recipe's own equations."""
+
+from gdsheet.algebra.derivative import derivative
+from gdsheet.algebra.expression import Expr, Kind, Op, Sym, call, operands, substitute, symbols, wrap
+from gdsheet.algebra.polynomial import expand
+from gdsheet.algebra.simplify import add, mul
+from gdsheet.algebra.to_mathml import partial
+from gdsheet.descent.problem import Problem
+from gdsheet.descent.recipe import ROW_LOSS
+from gdsheet.page.blocks import Block, Blocks, Fold, Heading, Line, Lines, Text
+from gdsheet.page.lesson import SHOWN_EQUATIONS, SHOWN_PARAMETERS, Lesson, gradient_of
+from gdsheet.page.setting import over_rows, spelt_out, term_of, textbook_loss
+
+LONG_WAY_TERMS = 4
+
+
+def derivation(lesson: Lesson) -> Blocks:
+    problem = lesson.problem
+    direct = not problem.recipe.backward and len(problem.model.predictions) == 1 and problem.model.inlined
+    yield Text(lesson.say("chain.idea" if direct else "chain.backwards", row_loss=lesson.math(ROW_LOSS)))
+    yield Heading(lesson.say("chain.first_link"))
+    yield from _first_link(lesson)
+    yield from _direct(lesson) if direct else _backpropagation(lesson)
+
+
+def _outputs(problem: Problem) -> list[Sym]:
+    """Where the chain rule's first link ends."""
+    return problem.model.scores if problem.loss.link else problem.model.predictions
+
+
+def _output_slope(problem: Problem, index: int) -> Expr:
+    residual = problem.recipe.residuals[index].symbol
+    return residual if problem.loss.link else derivative(problem.recipe.row_loss.expr, residual)
+
+
+def _first_link(lesson: Lesson) -> Blocks:
+    say, line, problem = lesson.say, lesson.line, lesson.problem
+    model, link = problem.model, problem.loss.link
+    output, prediction, actual = _outputs(problem)[0], model.predictions[0], model.targets[0]
+    residual, difference = problem.recipe.residuals[0]
+    left, cell = partial(ROW_LOSS, output), lesson.cell(residual)
+    yield Text(say(f"chain.link.{link or 'residual'}", output=lesson.math(output)))
+    if link == "sigmoid":
+        outer = derivative(textbook_loss(problem), prediction)
+        inner = derivative(model.definitions[prediction], output, named=prediction)
+        lines = [
+            line(partial(ROW_LOSS, prediction), outer),
+            line(partial(prediction, output), inner),
+            line(left, partial(ROW_LOSS, prediction) * partial(prediction, output)),
+            line(None, Op("mul", (outer, inner))),
+            line(None, -(actual * (1 - prediction)) + (1 - actual) * prediction),
+            line(None, difference, residual, cell=cell),
+        ]
+    elif link == "softmax":
+        total = add(*(call("exp", score) for score in model.scores))
+        chosen = add(*(y * score for y, score in zip(model.targets, model.scores, strict=True)))
+        unfolded = call("ln", total) - chosen
+        lines = [
+            line(prediction, call("exp", output) / total),
+            line(ROW_LOSS, unfolded),
+            line(left, derivative(unfolded, output)),
+            line(None, difference, residual, cell=cell),
+        ]
+    else:
+        slope = _output_slope(problem, 0)
+        lines = [
+            line(left, partial(ROW_LOSS, residual) * partial(residual, output)),
+            line(None, slope * wrap(1), spelt_out(problem, slope), cell=cell if slope == residual else ""),
+        ]
+    yield Lines(lines)
+    if len(model.predictions) > 1:
+        yield Text(say("chain.every_output"))
+
+
+def _direct(lesson: Lesson) -> Blocks:
+    say, line, problem = lesson.say, lesson.line, lesson.problem
+    assert problem.model.inlined
+    recipe, output = problem.recipe, _outputs(problem)[0]
+    formula = problem.model.inlined[output]
+    shown = problem.free[:SHOWN_EQUATIONS]
+    inputs = {parameter: derivative(formula, parameter) for parameter in shown}
+    yield Heading(say("chain.second_link"))
+    yield Text(say("chain.inputs" if problem.design else "chain.slopes", output=lesson.math(output)))
+    slopes = [line(partial(output, parameter), inputs[parameter]) for parameter in shown[:SHOWN_PARAMETERS]]
+    yield Lines([line(output, formula, cell=lesson.cell(output)), *slopes])
+
+    def chain(parameter: Sym) -> Line:
+        links = partial(ROW_LOSS, output) * partial(output, parameter)
+        result = over_rows(recipe.gradient_of, spelt_out(problem, term_of(problem, parameter)))
+        gradient = gradient_of(parameter)
+        return line(gradient, over_rows(recipe.loss_of, links), result, cell=lesson.cell(gradient))
+
+    yield Heading(say("chain.together"))
+    yield Text(say("chain.add_up"))
+    yield Lines([chain(parameter) for parameter in shown[:SHOWN_PARAMETERS]], "key")
+    if others := shown[SHOWN_PARAMETERS:]:
+        rest = Lines([chain(parameter) for parameter in others])
+        yield Fold(say("chain.others"), [rest, *_remainder(lesson, len(problem.free) - len(shown))])
+    if problem.design:
+        yield Text(say("chain.why_input"))
+        if intercept := problem.design.intercept:
+            yield Text(say("chain.intercept", name=lesson.math(intercept)))
+    if problem.is_least_squares and len(operands(formula, "add")) <= LONG_WAY_TERMS:
+        yield from _long_way(lesson, formula)
+
+
+def _long_way(lesson: Lesson, formula: Expr) -> Blocks:
+    say, line, problem = lesson.say, lesson.line, lesson.problem
+    recipe = problem.recipe
+
+    def written_out(expr: Expr) -> Expr:
+        return substitute(spelt_out(problem, expr), {problem.model.predictions[0]: formula})
+
+    if len(operands(expand(formula), "add")) > LONG_WAY_TERMS:
+        return
+    square = written_out(recipe.row_loss.expr)
+    expanded = expand(square)
+    blocks: list[Block] = [
+        Text(say("long_way.expand")),
+        Lines([line(ROW_LOSS, square), line(None, expanded)], "long"),
+        Text(say("long_way.differentiate")),
+    ]
+    assert problem.design
+    for parameter in problem.free:
+        factors = (_output_slope(problem, 0), problem.design.forms[0].inputs[parameter])
+        lines = [
+            line(partial(ROW_LOSS, parameter), expand(derivative(expanded, parameter))),
+            line(None, written_out(mul(*factors)), spelt_out(problem, mul(*factors))),
+        ]
+        blocks.append(Lines(lines, "long"))
+    yield Fold(say("long_way.title"), [*blocks, Text(say("long_way.same"))])
+
+
+def _backpropagation(lesson: Lesson) -> Blocks:
+    say, line, problem = lesson.say, lesson.line, lesson.problem
+    model, recipe = problem.model, problem.recipe
+    yield Heading(say("back.title"))
+    yield Text(say("back.idea"))
+    if recipe.gain != 1:
+        yield Text(say("back.gain", gain=float(recipe.gain)))
+    activations = {
+        expr.name: line(partial(symbol, expr.args[0]), derivative(expr, net, named=symbol))
+        for symbol, expr in reversed(model.equations)
+        if isinstance(expr, Op) and expr.args == (net := Sym(Kind.NET, symbol.name),)
+        if Sym(Kind.DELTA, symbol.name) in dict(recipe.backward)
+    }
+    if activations:
+        yield Text(say("back.activation"))
+        yield Lines(list(activations.values()))
+        yield from (Text(words) for name in activations if (words := say.optional(f"back.function.{name}")))
+
+    layer_of = {symbol.name: layer for symbol, (layer, _) in model.depth.items()}
+    used_in = {
+        used: model.depth[symbol][0] for symbol, expr in reversed(model.equations) for used in symbols(expr)
+    }
+    for layer in range(model.layer_count, 0, -1):
+        deltas = [equation for equation in recipe.backward if layer_of[equation.symbol.name] == layer]
+        parameters = [parameter for parameter in problem.free if used_in[parameter] == layer]
+        if not deltas and not parameters:
+            continue
+        yield Heading(say("back.layer", layer=layer, count=model.layer_count))
+        if deltas:
+            yield Text(say("back.deltas"))
+            yield from _first_few(lesson, [line(s, expr, cell=lesson.cell(s)) for s, expr in deltas])
+        if parameters:
+            yield Text(say("back.gradients" if deltas else "back.output_gradients"))
+            lines = [
+                line(
+                    gradient_of(p),
+                    over_rows(recipe.gradient_of, term_of(problem, p)),
+                    cell=lesson.cell(gradient_of(p)),
+                )
+                for p in parameters
+            ]
+            yield from _first_few(lesson, lines, "key")
+    yield Text(say("back.pattern"))
+
+
+def _first_few(lesson: Lesson, lines: list[Line], style: str = "") -> Blocks:
+    count = len(lines) if len(lines) <= SHOWN_PARAMETERS + 2 else SHOWN_PARAMETERS
+    yield Lines(lines[:count], style)
+    if rest := lines[count:SHOWN_EQUATIONS]:
+        yield Fold(
+            lesson.say("chain.others"), [Lines(rest), *_remainder(lesson, len(lines) - SHOWN_EQUATIONS)]
+        )
+
+
+def _remainder(lesson: Lesson, count: int) -> list[Block]:
+    return [Text(lesson.say("more_like_these", count=count), "note")] if count > 0 else []

@@ -1,0 +1,73 @@
+"""A run, with what every section needs to tell it: words, notation and cell addresses."""
+
+from functools import cached_property
+
+import numpy as np
+from markupsafe import Markup
+
+from gdsheet.algebra.expression import Expr, Kind, Sym
+from gdsheet.descent.dataset import Indices
+from gdsheet.descent.engine import batches
+from gdsheet.descent.problem import Values
+from gdsheet.descent.run import Run
+from gdsheet.locales import catalogue
+from gdsheet.page.blocks import Line
+from gdsheet.page.notation import Notation
+from gdsheet.page.prose import Prose
+from gdsheet.page.sandbox import Sandbox
+from gdsheet.report.cells import Cells
+
+# How much is written out before the page leaves the rest to the workbook.
+SHOWN_ROWS = 10
+SHOWN_PARAMETERS = 4
+SHOWN_COLUMNS = 8
+SHOWN_EQUATIONS = 24
+
+
+def gradient_of(parameter: Sym) -> Sym:
+    return Sym(Kind.GRADIENT, parameter.name)
+
+
+class Lesson:
+    def __init__(self, run: Run, cells: Cells | None = None) -> None:
+        self.run = run
+        self.problem = run.problem
+        self.cells = cells
+        self.catalogue = catalogue(run.problem.settings.lang)
+        self.say = Prose(self.catalogue)
+        self.math = Notation.of(run.problem)
+
+    @cached_property
+    def sandbox(self) -> Sandbox:
+        return Sandbox(self.run)
+
+    @cached_property
+    def first_rows(self) -> Indices:
+        return next(batches(self.problem))
+
+    @cached_property
+    def first_step(self) -> Values:
+        """Every quantity of the recipe at step 0."""
+        return self.problem.work_out(self.problem.start_point, self.first_rows, gradient=True)
+
+    @cached_property
+    def pair(self) -> list[int]:
+        """The two parameters to draw: in a large model, the two that travel furthest."""
+        if len(self.problem.free) <= SHOWN_PARAMETERS:
+            return list(range(len(self.problem.free)))[:2]
+        with np.errstate(all="ignore"):
+            travel = np.nan_to_num(np.abs(self.run.path[-1] - self.run.path[0]))
+        return sorted(np.argsort(-travel, kind="stable")[:2].tolist())
+
+    def cell(self, symbol: Sym, step: int = 0, row: int | None = None) -> str:
+        return (self.cells and self.cells.address(symbol, step, row)) or ""
+
+    def line(
+        self, left: Expr | None, *sides: Expr, remark: str = "", cell: str = "", sign: str = "="
+    ) -> Line:
+        """left = side = side…, without any side that only repeats the one before."""
+        first, *rest = dict.fromkeys(sides)
+        right = [self.math.displayed(first, sign), *(self.math.displayed(side, "=") for side in rest)]
+        return Line(
+            self.math.displayed(left) if left else Markup(), Markup("<wbr>").join(right), remark, cell
+        )

@@ -1,0 +1,202 @@
+"""What the playground's scripts are given: the data, the printed step, and how to draw it."""
+
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from markupsafe import Markup
+
+from gdsheet.algebra.expression import ONE, Equation, Kind, Sym, walk
+from gdsheet.descent.engine import batches
+from gdsheet.descent.judge import Judge
+from gdsheet.descent.optimizers import OPTIMIZERS, RATE, TIME, Optimizer, before
+from gdsheet.descent.recipe import LOSS, ROW_LOSS, ROWS
+from gdsheet.page import plot, surface
+from gdsheet.page.blocks import Figure, Figures
+from gdsheet.page.curves import CEILING, loss_curves
+from gdsheet.page.fit import STICKS, Fit
+from gdsheet.page.lesson import SHOWN_PARAMETERS, SHOWN_ROWS, Lesson, gradient_of
+from gdsheet.page.notation import Notation
+from gdsheet.page.program import Program, as_javascript
+from gdsheet.page.sandbox import size_of
+from gdsheet.page.surface import Window
+from gdsheet.page.update import rules_of
+
+SHORT_FORMULA = 16  # nodes; a longer one would not fit in a table's cell
+_ANY = Sym(Kind.PARAMETER)
+_TOTAL = Sym(Kind.TERM)
+
+
+class Playground:
+    def __init__(self, lesson: Lesson) -> None:
+        self.lesson = lesson
+        self.fit = Fit(lesson)
+        self.window = Window.of(lesson.run)
+
+    def stills(self) -> Figures:
+        """The three views at the last step, for print and for a reader without JavaScript."""
+        lesson, run = self.lesson, self.lesson.run
+        problem = run.problem if run.problem.is_least_squares else lesson.sandbox.problem
+        count = min(3, len(problem.free))
+        caption = lesson.say(("figure.valley", "figure.contours", "figure.slice")[count - 1])
+        labels = (lesson.catalogue("word.loss"), caption)
+        contours = Figure(surface.surface(run, problem, self.window, lesson.pair, labels), caption)
+        return Figures([self.fit.figure(run.path[-1]), loss_curves(lesson, [run]), contours], "views")
+
+    def notes(self) -> list[str]:
+        sandbox, run, say = self.lesson.sandbox, self.lesson.run, self.lesson.say
+        notes: list[str] = []
+        if sandbox.sampled:
+            notes.append(say("playground.sampled", rows=sandbox.problem.rows, whole=run.problem.rows))
+        if sandbox.steps < run.steps:
+            notes.append(say("playground.shortened", steps=sandbox.steps, whole=run.steps))
+        if len(self.fit.rows) < sandbox.problem.rows:
+            notes.append(say("playground.thinned", rows=len(self.fit.rows)))
+        return notes
+
+    def script(self) -> Markup:
+        lesson, fit = self.lesson, self.fit
+        sandbox, run, math = lesson.sandbox, lesson.run, lesson.math
+        problem = sandbox.problem
+        scales = {self._scale(sandbox.judge): self._model(sandbox.judge, self.window)}
+        if other := sandbox.other_scale:
+            window = Window.around_optimum(other, other.problem.start_point[None])
+            scales[self._scale(other)] = self._model(other, window)
+        known = problem.known()
+        order = islice(batches(problem), sandbox.steps + 1 if problem.batched else 0)
+        prefix = "page.live."
+        entries = lesson.catalogue.entries
+        description = {
+            "defaults": {
+                "rate": sandbox.rate,
+                "optimizer": run.optimizer.name,
+                "scale": self._scale(sandbox.judge),
+                "total": "mean" if problem.loss.averaged else "sum",
+                "sign": "right",
+                "x": problem.free[lesson.pair[0]].name,
+                "y": problem.free[lesson.pair[-1]].name,
+                "step": 0,
+            },
+            "steps": sandbox.steps,
+            "stepsPerEpoch": problem.steps_per_epoch,
+            "batches": [rows.tolist() for rows in order],
+            "rows": problem.rows,
+            "table": [known[s].tolist() for s in (*problem.original.inputs, *problem.original.targets)],
+            "names": [parameter.name for parameter in problem.free],
+            "start": problem.start_point.tolist(),
+            "scales": scales,
+            "totals": {"sum": self._total(averaged=False), "mean": self._total(averaged=True)},
+            "optimizers": {name: self._optimizer(optimizer) for name, optimizer in OPTIMIZERS.items()},
+            "suitedRates": {other.optimizer.name: other.rate for other in run.contenders}
+            if len({other.optimizer.name for other in run.contenders}) > 1 and not sandbox.sampled
+            else {},
+            "fit": {
+                "view": fit.view.value,
+                "axes": [axis._asdict() for axis in fit.axes],
+                "rows": fit.rows.tolist(),
+                "groups": fit.groups.tolist(),
+                "styles": [fit.style(group) for group in range(max(1, len(fit.names)))],
+            },
+            "classifies": bool(problem.classes),
+            "math": {
+                "parameters": [math.printer(parameter) for parameter in problem.free],
+                "gradient": self._template(gradient_of(_ANY)),
+                "term": '<math class="gradient"><msub><mi>g</mi>{p}</msub></math>',
+                "loss": math(LOSS),
+                "rowLoss": math(ROW_LOSS),
+                "prediction": math(problem.model.predictions[0]),
+                "residual": math(problem.recipe.residuals[0].symbol),
+            },
+            "words": {
+                key.removeprefix(prefix): entries[key] for key in sorted(entries) if key.startswith(prefix)
+            }
+            | {"step": lesson.catalogue("word.step"), "loss": lesson.catalogue("word.loss")},
+            "layout": {
+                "size": [plot.WIDTH, plot.HEIGHT],
+                "frame": [plot.LEFT, plot.TOP, plot.INNER_WIDTH, plot.INNER_HEIGHT],
+                "shapes": plot.SHAPES,
+                "mostPoints": plot.MOST_POINTS,
+                "rings": surface.RINGS,
+                "likeSize": surface.LIKE_SIZE,
+                "ceiling": CEILING,
+                "sticks": STICKS,
+                "shownRows": SHOWN_ROWS,
+                "shownParameters": SHOWN_PARAMETERS,
+            },
+        }
+        return Markup(as_javascript(description))
+
+    @staticmethod
+    def _scale(judge: Judge) -> str:
+        return "standard" if judge.problem.scaling.columns else "none"
+
+    def _template(self, symbol: Sym) -> str:
+        """A symbol of no parameter in particular, with {p} where that parameter's MathML goes."""
+        return Notation({**self.lesson.math.names, _ANY: "{p}"})(symbol)
+
+    def _model(self, judge: Judge, window: Window) -> dict[str, Any]:
+        problem, program = judge.problem, Program()
+        recipe, model = problem.recipe, problem.model
+        # A row's columns take the first slots, so that loading a row is one copy.
+        raw = program.slots_of([*problem.original.inputs, *problem.original.targets])
+        program.slots_of(problem.columns)
+
+        def blanks(equation: Equation) -> str:
+            short = sum(1 for _ in walk(equation.expr)) <= SHORT_FORMULA
+            return program.blanks(equation.expr) if short else ""
+
+        prediction = Equation(model.predictions[0], model.definitions[model.predictions[0]])
+        described = {
+            "raw": raw,
+            "width": len(program.slots),
+            "constants": [[program.slot(s), value] for s, value in {ONE: 1.0, **problem.constants}.items()],
+            "scale": program.function(column.equation for column in problem.scaling.columns),
+            "score": program.function(recipe.scoring),
+            "slopes": program.function([*recipe.backward, *recipe.terms]),
+            "parameters": program.slots_of(problem.free),
+            "predictions": program.slots_of(model.predictions),
+            "rowLoss": program.slot(ROW_LOSS),
+            "terms": program.slots_of(symbol for symbol, _ in recipe.terms),
+            "worked": {
+                key: [[program.slot(equation.symbol), blanks(equation)] for equation in equations]
+                for key, equations in (
+                    ("row", [prediction, recipe.residuals[0], Equation(ROW_LOSS, ROW_LOSS)]),
+                    ("terms", recipe.terms),
+                )
+            },
+            "quadratic": problem.is_least_squares,
+            "cost": size_of(problem),
+            "lowest": None if judge.exact is None else judge.exact_loss,
+            "limits": {name: judge.stable_rate(optimizer) for name, optimizer in OPTIMIZERS.items()},
+            "window": {name: values.tolist() for name, values in window._asdict().items()},
+        }
+        return described | {"size": len(program.slots)}
+
+    def _total(self, *, averaged: bool) -> dict[str, Any]:
+        """How the rows add up. Slots 0 and 1 hold the total and the row count, and slot 2 the result."""
+        recipe = replace(self.lesson.sandbox.problem.recipe, averaged=averaged)
+        program = Program()
+        program.slots_of([_TOTAL, ROWS, LOSS])
+        formulas = {"loss": recipe.loss_of(_TOTAL), "gradient": recipe.gradient_of(_TOTAL)}
+        return {
+            name: {"apply": program.function([Equation(LOSS, expr)]), "blanks": program.blanks(expr)}
+            for name, expr in formulas.items()
+        }
+
+    def _optimizer(self, optimizer: Optimizer) -> dict[str, Any]:
+        program = Program()
+        inputs = program.slots_of([_ANY, gradient_of(_ANY), RATE, TIME])
+        rules = optimizer.rules("")
+        described = {
+            "label": self.lesson.catalogue(f"optimizer.{optimizer.name}.name"),
+            "inputs": inputs,
+            "constants": [[program.slot(symbol), value] for symbol, value in optimizer.constants.items()],
+            "carried": [program.slots_of([before(symbol), symbol]) for symbol in optimizer.state],
+            "apply": program.function(rules),
+            "next": program.slot(rules[-1].symbol),
+            "worked": [
+                [self._template(symbol), program.slot(symbol), program.blanks(expr)]
+                for symbol, expr in rules_of(optimizer, _ANY)
+            ],
+        }
+        return described | {"size": len(program.slots)}

@@ -1,0 +1,136 @@
+"""A small SVG plot. Colours come from the stylesheet, so that figures follow dark mode and print."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from markupsafe import Markup, escape
+
+from gdsheet.algebra.to_numpy import Array
+from gdsheet.algebra.tokens import display_width
+from gdsheet.page.prose import numeral
+
+WIDTH, HEIGHT = 360, 290
+LEFT, TOP, INNER_WIDTH, INNER_HEIGHT = 62, 8, 284, 238
+# Each class and each curve has a shape or a dash as well as a colour.
+SHAPES = (
+    "m-3.2 0a3.2 3.2 0 1 0 6.4 0a3.2 3.2 0 1 0-6.4 0",
+    "m0-4l3.8 6.8h-7.6z",
+    "m-2.9-2.9h5.8v5.8h-5.8z",
+    "m0-4l4 4l-4 4l-4-4z",
+    "m0 4l3.8-6.8h-7.6z",
+)
+SERIES = 7
+MOST_POINTS = 400
+
+
+class Axis(NamedTuple):
+    label: str
+    low: float
+    high: float
+    log: bool = False  # its values are then exponents of 10
+    whole: bool = False
+
+    @classmethod
+    def around(cls, label: str, *values: Any, margin: float = 0.07) -> "Axis":
+        flat = np.concatenate([np.ravel(part) for part in values])
+        finite = flat[np.abs(flat) < 1e150]
+        low, high = (float(finite.min()), float(finite.max())) if len(finite) else (0.0, 0.0)
+        pad = margin * (high - low) if high - low > 1e-12 * abs(high) + 1e-150 else abs(high) / 10 + 1
+        return cls(label, low - pad, high + pad)
+
+    def ticks(self) -> list[tuple[float, str]]:
+        rough = max((self.high - self.low) / 6, self.log or self.whole)
+        unit = 10.0 ** math.floor(math.log10(rough))
+        stride = next(unit * digit for digit in (1, 2, 5, 10) if unit * digit >= rough)
+        marks = [
+            index * stride for index in range(math.ceil(self.low / stride), int(self.high // stride) + 1)
+        ]
+        return [(mark, numeral(10**mark if self.log else mark, 7)) for mark in marks]
+
+    def share(self, values: Any) -> Array:
+        """0 at the low end and 1 at the high, kept within what a browser will draw."""
+        with np.errstate(all="ignore"):
+            return np.clip((np.asarray(values, dtype=float) - self.low) / (self.high - self.low), -300, 300)
+
+
+class Plot:
+    def __init__(self, x: Axis, y: Axis) -> None:
+        self.x, self.y = x, y
+        self.parts: list[str] = []
+
+    def _points(self, xs: Any, ys: Any) -> list[str]:
+        across, down = self.x.share(xs) * INNER_WIDTH, (1 - self.y.share(ys)) * INNER_HEIGHT
+        pairs = zip(across.tolist(), down.tolist(), strict=True)
+        return [f"{x:.1f} {y:.1f}" for x, y in pairs if not math.isnan(x + y)]
+
+    def _path(self, style: str, outline: str) -> None:
+        self.parts.append(f'<path class="{style}" d="{outline}"/>')
+
+    def line(self, xs: Any, ys: Any, style: str) -> None:
+        self.lines([(xs, ys)], f"line {style}")
+
+    def lines(self, pieces: Iterable[Any], style: str) -> None:
+        drawn = (self._points(xs, ys) for xs, ys in pieces)
+        self._path(style, "".join("M" + " ".join(points) for points in drawn if points))
+
+    def dots(self, xs: Any, ys: Any, style: str, shape: int = 0) -> None:
+        outline = SHAPES[shape % len(SHAPES)]
+        self._path(f"dots {style}", "".join(f"M{point}{outline}" for point in self._points(xs, ys)))
+
+    def beads(self, xs: Any, ys: Any, style: str) -> None:
+        """Round marks as wide as the style's stroke."""
+        self._path(style, "".join(f"M{point}h0" for point in self._points(xs, ys)))
+
+    def svg(self, description: str) -> Markup:
+        bottom, right = TOP + INNER_HEIGHT, LEFT + INNER_WIDTH
+        grid, labels = [], []
+        ticks = self.x.ticks()
+        crowded = sum(len(text) + 1 for _, text in ticks) > 42
+        for value, text in ticks[:: 1 + crowded]:
+            at = LEFT + float(self.x.share(value)) * INNER_WIDTH
+            grid.append(f"M{at:.1f} {TOP}V{bottom}")
+            labels.append(f'<text x="{at:.1f}" y="{bottom + 15}">{text}</text>')
+        for value, text in self.y.ticks():
+            at = bottom - float(self.y.share(value)) * INNER_HEIGHT
+            grid.append(f"M{LEFT} {at:.1f}H{right}")
+            labels.append(f'<text class="end" x="{LEFT - 5}" y="{at + 4:.1f}">{text}</text>')
+        return Markup(
+            f'<svg class="plot" viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{escape(description)}">'
+            f'<path class="grid" d="{"".join(grid)}"/>{"".join(labels)}'
+            f'<text class="label" x="{LEFT + INNER_WIDTH // 2}" y="{HEIGHT - 8}">{clipped(self.x.label)}</text>'
+            f'<text class="label" transform="translate(12 {TOP + INNER_HEIGHT // 2})rotate(-90)">'
+            f"{clipped(self.y.label)}</text>"
+            f'<svg x="{LEFT}" y="{TOP}" width="{INNER_WIDTH}" height="{INNER_HEIGHT}">{"".join(self.parts)}</svg>'
+            f'<path class="axis" d="M{LEFT} {TOP}V{bottom}H{right}"/></svg>'
+        )
+
+
+def clipped(label: str, width: int = 36) -> Markup:
+    """A label as SVG text, which cannot wrap."""
+    kept = label[:width]
+    while display_width(kept) > width:
+        kept = kept[:-1]
+    return escape(kept if kept == label else kept[:-1] + "…")
+
+
+def series(index: int) -> str:
+    return f"series-{index % SERIES}"
+
+
+def swatch(style: str, shape: int | None = None) -> Markup:
+    """A legend's sample of a line, or of a shape."""
+    outline = "M0 5h28" if shape is None else f"M20 5{SHAPES[shape % len(SHAPES)]}"
+    kind = "line" if shape is None else "dots"
+    return Markup(
+        f'<svg class="swatch" viewBox="0 0 28 10" aria-hidden="true"><path class="{kind} {style}" d="{outline}"/></svg>'
+    )
+
+
+def thinned(count: int) -> Sequence[int]:
+    """Indices to draw: all the early ones, where a descent moves most, and a spread of the rest."""
+    if count <= MOST_POINTS:
+        return range(count)
+    early = MOST_POINTS // 2
+    return [*range(early), *np.linspace(early, count - 1, early).astype(int).tolist()]

@@ -1,0 +1,53 @@
+"""What a slope is, measured on the reader's own loss."""
+
+import math
+
+import numpy as np
+
+from gdsheet.algebra.expression import wrap
+from gdsheet.descent.recipe import LOSS
+from gdsheet.page.blocks import Blocks, Figure, Figures, Lines, Text
+from gdsheet.page.lesson import SHOWN_PARAMETERS, Lesson, gradient_of
+from gdsheet.page.notation import number
+from gdsheet.page.plot import Axis, Plot
+from gdsheet.page.prose import numeral, rounded
+from gdsheet.page.surface import Window, losses_over
+
+
+def slope(lesson: Lesson) -> Blocks:
+    say, problem, judge = lesson.say, lesson.problem, lesson.run.judge
+    start, height = problem.start_point, judge.first_loss
+    values = problem.work_out(start, gradient=True) if problem.batched else lesson.first_step
+    slopes = np.array([values[gradient_of(parameter)] for parameter in problem.free])
+    index = 0 if len(slopes) <= SHOWN_PARAMETERS and slopes[0] else int(np.abs(slopes).argmax())
+    parameter, steepness = problem.free[index], float(slopes[index])
+    names = {"name": lesson.math(parameter), "gradient": lesson.math(gradient_of(parameter))}
+    yield Text(say("slope.idea", loss=lesson.math(LOSS), **names))
+    if not (steepness and 1e-100 < height / abs(steepness) < 1e100):
+        yield Text(say("slope.flat"))
+        return
+
+    reach = float(Window.of(lesson.run).reach[index])
+    reach = min(max(reach, 0.5 * height / abs(steepness)), 3 * height / abs(steepness))
+    ends = start[index] - math.copysign(reach, steepness) * np.array([-0.4, 1.5])
+    axis = Axis(parameter.name, ends.min(), ends.max())
+    (xs,), heights = losses_over(problem, start, [index], [axis])
+    up = Axis.around(lesson.catalogue("word.loss"), np.minimum(heights, 3 * height), [0.8 * height, height])
+    plot = Plot(axis, up)
+    plot.line(xs, heights, "neutral")
+    plot.line(ends, height + steepness * (ends - start[index]), "tangent")
+    plot.dots([start[index]], [height], "start")
+    caption = say("figure.slope", name=parameter.name, value=steepness)
+    yield Figures([Figure(plot.svg(caption), caption)])
+
+    nudge = 10.0 ** math.floor(math.log10(0.005 * reach))
+    nudged = judge.loss_at(start + nudge * (np.arange(len(start)) == index))
+    before, after = (rounded(value, 8) for value in (height, nudged))
+    if math.isfinite(nudged):
+        yield Text(
+            say("slope.nudge", nudge=nudge, before=numeral(before, 8), after=numeral(after, 8), **names)
+        )
+        ratio = (wrap(after) - wrap(before)) / wrap(nudge)
+        yield Lines([lesson.line(gradient_of(parameter), ratio, number((after - before) / nudge), sign="≈")])
+    yield Text(say("slope.rising" if steepness > 0 else "slope.falling", value=steepness, **names))
+    yield Text(say("slope.gradient"))

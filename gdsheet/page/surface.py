@@ -1,0 +1,121 @@
+"""The loss over one or two parameters, with the descent's path on it."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from contourpy import FillType, contour_generator
+from markupsafe import Markup
+
+from gdsheet.algebra.to_numpy import Array
+from gdsheet.descent.judge import Judge, Status
+from gdsheet.descent.problem import Problem
+from gdsheet.descent.recipe import LOSS
+from gdsheet.descent.run import Run
+from gdsheet.page.plot import INNER_HEIGHT, INNER_WIDTH, Axis, Plot, thinned
+from gdsheet.page.sandbox import size_of
+
+RINGS = 10
+# Both axes share a scale, so that a valley shows its true shape, unless one would dwarf the other.
+LIKE_SIZE = 8
+_GRID_WORK = 20_000_000
+
+
+class Window(NamedTuple):
+    """Each parameter is drawn over centre ± reach, and held at `anchor` while it is not drawn."""
+
+    anchor: Array
+    centre: Array
+    reach: Array
+
+    @classmethod
+    def around_optimum(cls, judge: Judge, path: Array) -> "Window":
+        assert judge.exact is not None
+        return cls(judge.exact, judge.exact, _widened(1.25 * np.abs(path - judge.exact).max(axis=0)))
+
+    @classmethod
+    def of(cls, run: Run) -> "Window":
+        path = run.path[:1] if run.status == Status.DIVERGED else run.path
+        if run.judge.exact is not None:
+            return cls.around_optimum(run.judge, path)
+        low, high = path.min(axis=0), path.max(axis=0)
+        reach = np.abs(path[0]) if len(path) == 1 else 0.9 * (high - low)
+        return cls(path[-1], (low + high) / 2, _widened(reach))
+
+    def axes(self, problem: Problem, pair: Sequence[int], like_size: float = LIKE_SIZE) -> list[Axis]:
+        reach = self.reach[list(pair)]
+        per_pixel = reach / [INNER_WIDTH, INNER_HEIGHT][: len(pair)]
+        if per_pixel.max() < like_size * per_pixel.min():
+            reach = reach * per_pixel.max() / per_pixel
+        return [
+            Axis(problem.free[index].name, self.centre[index] - half, self.centre[index] + half)
+            for index, half in zip(pair, reach.tolist(), strict=True)
+        ]
+
+
+def _widened(reach: Array) -> Array:
+    """A parameter that hardly moves still needs an axis."""
+    return np.where(reach > 1e-9 * reach.max() + 1e-150, reach, reach.max() if reach.max() > 1e-150 else 1.0)
+
+
+def losses_over(
+    problem: Problem, anchor: Array, indices: Sequence[int], axes: Sequence[Axis]
+) -> tuple[list[Array], Array]:
+    """Evenly spaced values of one or two parameters, and the loss at each combination."""
+    affordable = (_GRID_WORK / (problem.rows * size_of(problem))) ** (1 / len(axes))
+    count = 3 if problem.is_least_squares else int(np.clip(affordable, 7, 41))
+    grid = np.meshgrid(*(np.linspace(axis.low, axis.high, count) for axis in axes), indexing="ij")
+    moved = np.array([values.ravel() for values in grid])
+    losses = []
+    for chunk in np.array_split(moved, min(moved.shape[1], 1 + moved.shape[1] * problem.rows // 200_000), 1):
+        point = list(anchor)
+        for index, values in zip(indices, chunk, strict=True):
+            point[index] = values[:, None]
+        losses.append(problem.work_out(point)[LOSS])
+    heights = np.concatenate(losses).reshape(grid[0].shape)
+    if problem.is_least_squares:
+        # Such a loss is a parabola along every axis, so three points give all the others exactly.
+        count = 61
+        t = np.linspace(-1, 1, count)
+        parabola = np.array([t * (t - 1) / 2, 1 - t**2, t * (t + 1) / 2])
+        for _ in axes:
+            with np.errstate(all="ignore"):
+                heights = heights.T @ parabola
+    return [np.linspace(axis.low, axis.high, count) for axis in axes], heights
+
+
+def region(xs: Array, ys: Array, heights: Array, level: float) -> Iterator[Array]:
+    """The outlines of where heights[x, y] is below a level, each as its xs and ys."""
+    contours = contour_generator(xs, ys, heights.T, fill_type=FillType.OuterOffset)
+    for points, offsets in zip(*contours.filled(-np.inf, level), strict=True):  # type: ignore[misc]
+        yield from (ring.T for ring in np.split(points, offsets[1:-1]))
+
+
+def surface(
+    run: Run,
+    problem: Problem,
+    window: Window,
+    pair: Sequence[int],
+    labels: tuple[str, str],
+    like_size: float = LIKE_SIZE,
+) -> Markup:
+    """The run's path on the problem's loss. `labels` are the loss's name and the figure's description."""
+    axes = window.axes(problem, pair, like_size)
+    values, heights = losses_over(problem, window.anchor, pair, axes)
+    steps = thinned(run.steps + 1)
+    path = run.path[steps][:, pair].T
+    if len(pair) == 1:
+        plot = Plot(axes[0], Axis.around(labels[0], heights))
+        plot.line(values[0], heights, "neutral")
+        path = np.array([path[0], np.interp(path[0], values[0], heights, np.nan, np.nan)])
+    else:
+        plot = Plot(*axes)
+        if len(finite := heights[np.isfinite(heights)]):
+            # In a bowl, the area within a ring grows as its radius squared.
+            shares = (np.arange(1, RINGS + 1) / (RINGS + 1)) ** 2
+            for level in np.unique(np.quantile(finite, shares, method="lower")):
+                plot.lines(region(values[0], values[1], heights, level), "ring")
+    plot.line(path[0], path[1], "route")
+    plot.beads(path[0, :60], path[1, :60], "beads")
+    plot.dots(path[0, :1], path[1, :1], "start")
+    return plot.svg(labels[1])

@@ -1,0 +1,84 @@
+// Draws into the same frame, with the same styles, as the still figures.
+
+const [LEFT, TOP, INNER_WIDTH, INNER_HEIGHT] = lesson.layout.frame;
+const [WIDTH, HEIGHT] = lesson.layout.size;
+
+function ticks({ low, high, whole }) {
+  const rough = Math.max((high - low) / 6, whole ? 1 : 0);
+  const unit = 10 ** Math.floor(Math.log10(rough));
+  const stride = unit * [1, 2, 5, 10].find((digit) => unit * digit >= rough);
+  const first = Math.ceil(low / stride);
+  return range(Math.floor(high / stride) - first + 1).map((index) => (first + index) * stride);
+}
+
+/** All the early points, where a descent moves most, and a spread of the rest. */
+function thinned(points) {
+  const half = lesson.layout.mostPoints / 2;
+  if (points.length <= 2 * half) return points;
+  return [...points.slice(0, half), ...spaced(half, points.length - 1, half).map((at) => points[Math.round(at)])];
+}
+
+class Plot {
+  /** Takes the place of a still figure's SVG. */
+  constructor(figure) {
+    this.svg = figure.querySelector("svg");
+    this.svg.innerHTML =
+      `<g></g><svg x="${LEFT}" y="${TOP}" width="${INNER_WIDTH}" height="${INNER_HEIGHT}"><g></g><g></g></svg>` +
+      `<path class="axis" d="M${LEFT} ${TOP}v${INNER_HEIGHT}h${INNER_WIDTH}"/>`;
+    [this.frame, this.backdrop, this.front] = this.svg.querySelectorAll("g");
+  }
+
+  setAxes(x, y) {
+    if (JSON.stringify([x, y]) === JSON.stringify([this.x, this.y])) return;
+    Object.assign(this, { x, y });
+    const label = ({ label }) => escaped(label.length > 36 ? `${label.slice(0, 35)}…` : label);
+    const marks = ticks(x);
+    const crowded = marks.map((mark) => numeral(mark, 7)).join(" ").length > 41;
+    const columns = marks.filter((_, index) => !crowded || index % 2 === 0).map((mark) => {
+      const at = LEFT + this.across(mark);
+      return `<path class="grid" d="M${at} ${TOP}v${INNER_HEIGHT}"/><text x="${at}" y="${TOP + INNER_HEIGHT + 15}">${numeral(mark, 7)}</text>`;
+    });
+    const rows = ticks(y).map((mark) => {
+      const at = TOP + this.down(mark);
+      return `<path class="grid" d="M${LEFT} ${at}h${INNER_WIDTH}"/><text class="end" x="${LEFT - 5}" y="${at + 4}">${numeral(mark, 7)}</text>`;
+    });
+    this.frame.innerHTML =
+      [...columns, ...rows].join("") +
+      `<text class="label" x="${LEFT + INNER_WIDTH / 2}" y="${HEIGHT - 8}">${label(x)}</text>` +
+      `<text class="label" transform="translate(12 ${TOP + INNER_HEIGHT / 2})rotate(-90)">${label(y)}</text>`;
+  }
+
+  across(value) {
+    return INNER_WIDTH * clamp((value - this.x.low) / (this.x.high - this.x.low), -30, 30);
+  }
+
+  down(value) {
+    return INNER_HEIGHT * clamp((this.y.high - value) / (this.y.high - this.y.low), -30, 30);
+  }
+
+  /** The values under a pointer, kept within the axes. */
+  valuesAt({ clientX, clientY }) {
+    const box = this.svg.getBoundingClientRect();
+    const across = clamp((((clientX - box.left) * WIDTH) / box.width - LEFT) / INNER_WIDTH, 0, 1);
+    const down = clamp((((clientY - box.top) * HEIGHT) / box.height - TOP) / INNER_HEIGHT, 0, 1);
+    return [this.x.low + across * (this.x.high - this.x.low), this.y.high - down * (this.y.high - this.y.low)];
+  }
+
+  places(points) {
+    const drawable = points.filter(([x, y]) => !Number.isNaN(x) && !Number.isNaN(y));
+    return drawable.map(([x, y]) => `${this.across(x).toFixed(1)} ${this.down(y).toFixed(1)}`);
+  }
+
+  lines(pieces, style) {
+    const drawn = pieces.map((points) => this.places(points).join(" ")).filter(Boolean);
+    return `<path class="${style}" d="${drawn.map((piece) => `M${piece}`).join("")}"/>`;
+  }
+
+  line(points, style) {
+    return this.lines([points], `line ${style}`);
+  }
+
+  marks(points, style, outline = "h0") {
+    return `<path class="${style}" d="${this.places(points).map((place) => `M${place}${outline}`).join("")}"/>`;
+  }
+}
