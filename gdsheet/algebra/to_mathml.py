@@ -14,7 +14,7 @@ from gdsheet.algebra.printer import ATOM, POWER, PRODUCT, Printer
 DOTS = Op("dots", ())
 
 _TIMES, _DOT, _BESIDE = "<mo>×</mo>", "<mo>⋅</mo>", "<mo>\u2062</mo>"
-_PARTIAL = '<mi mathvariant="normal">∂</mi>'
+PARTIAL = '<mi mathvariant="normal">∂</mi>'
 # Any other function is written as its name and its arguments in brackets.
 _FUNCTIONS = {
     "sqrt": "<msqrt>{0}</msqrt>",
@@ -168,7 +168,7 @@ class MathMLPrinter(Printer):
         lead = right.args[0] if isinstance(right, Op) and right.name in ("pow", "mul") else right
         if isinstance(lead, Num) or lead == Sym(Kind.ONE):
             return _TIMES
-        if is_op(right, "sum") or (isinstance(left, Num) and is_op(lead, "add")):
+        if is_op(right, "sum") or (isinstance(left, Num) and not is_op(lead, "div", "neg")):
             return _BESIDE
         return _BESIDE if _is_short(left) and _is_short(right) else _DOT
 
@@ -182,7 +182,7 @@ class MathMLPrinter(Printer):
         if name == "sum":
             return f"<mrow><mo>∑</mo>{self.operand(args[0], PRODUCT)}</mrow>"
         if name == "partial":
-            top, bottom = (f"<mrow>{_PARTIAL}{self.operand(arg, ATOM)}</mrow>" for arg in args)
+            top, bottom = (f"<mrow>{PARTIAL}{self.operand(arg, ATOM)}</mrow>" for arg in args)
             return f"<mfrac>{top}{bottom}</mfrac>"
         inside = "<mo>,</mo>".join(map(self, args))
         if name in _FUNCTIONS:

@@ -52,8 +52,8 @@ def diagram(lesson: Lesson, layers: Sequence[Layer]) -> Figure:
     sizes = {name: abs(value) if math.isfinite(value) else 0.0 for name, value in trained.items()}
     largest = max(sizes.values()) or 1
     parts = [
-        f'<path class="edge {"negative" if trained[weight.name] < 0 else "positive"}" d="M{x} {y}L{to_x} {to_y}"'
-        f' stroke-width="{0.7 + 3 * (sizes[weight.name] / largest):.1f}"/>'
+        f'<path class="edge {"negative" if trained[weight.name] < 0 else "positive"}"'
+        f' d="M{x} {y}L{to_x} {to_y}" stroke-width="{0.7 + 3 * (sizes[weight.name] / largest):.1f}"/>'
         for (x, y), (to_x, to_y), weight in edges
     ]
     if len(edges) <= NAMED_EDGES:
@@ -74,8 +74,8 @@ def diagram(lesson: Lesson, layers: Sequence[Layer]) -> Figure:
         caption += lesson.say("figure.first_units", count=MOST_UNITS)
     width = left + gap * len(layers) + right
     svg = Markup(
-        f'<svg class="plot network" viewBox="0 0 {width} {height}" width="{width * 1.15:.0f}" role="img"'
-        f' aria-label="{caption}">{"".join(parts)}</svg>'
+        f'<svg class="plot network" viewBox="0 0 {width} {height}" role="img"'
+        f' style="max-width:{width * 1.15:.0f}px" aria-label="{caption}">{"".join(parts)}</svg>'
     )
     return Figure(
         svg, caption, [(swatch(sign), lesson.say(f"figure.{sign}")) for sign in ("positive", "negative")]

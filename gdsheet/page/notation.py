@@ -8,6 +8,7 @@ from gdsheet.algebra.expression import Expr, Kind, Num, Op, Sym, rewrite, substi
 from gdsheet.algebra.printer import ATOM
 from gdsheet.algebra.to_mathml import (
     DOTS,
+    PARTIAL,
     ArithmeticPrinter,
     MathMLPrinter,
     hatted,
@@ -23,12 +24,23 @@ from gdsheet.page.prose import rounded
 LONGEST_SUM = 12
 
 
+class _InlinePrinter(MathMLPrinter):
+    """∂E/∂a with a slash, since a fraction within a sentence is too small to read."""
+
+    def function(self, name: str, args: tuple[Expr, ...]) -> str:
+        if name != "partial":
+            return super().function(name, args)
+        top, bottom = (PARTIAL + self(arg) for arg in args)
+        return f'<mrow>{top}<mo lspace="0" rspace="0">/</mo>{bottom}</mrow>'
+
+
 class Notation:
     """Call it with an expression for MathML that fits in a sentence."""
 
     def __init__(self, names: Mapping[Sym, str]) -> None:
         self.names = names
         self.printer = MathMLPrinter(names)
+        self._inline = _InlinePrinter(names)
 
     @classmethod
     def of(cls, problem: Problem) -> "Notation":
@@ -57,7 +69,7 @@ class Notation:
         return cls(names)
 
     def __call__(self, expr: Expr) -> Markup:
-        return Markup(f"<math>{self.printer(_elided(expr))}</math>")
+        return Markup(f"<math>{self._inline(_elided(expr))}</math>")
 
     def displayed(self, expr: Expr, sign: str = "") -> Markup:
         """Full size, after a sign such as =. Browsers cannot break a <math>, so each term gets its own."""

@@ -52,7 +52,8 @@ class Axis(NamedTuple):
     def share(self, values: Any) -> Array:
         """0 at the low end and 1 at the high, kept within what a browser will draw."""
         with np.errstate(all="ignore"):
-            return np.clip((np.asarray(values, dtype=float) - self.low) / (self.high - self.low), -300, 300)
+            shares: Array = (np.asarray(values, dtype=float) - self.low) / (self.high - self.low)
+        return shares.clip(-300, 300)
 
 
 class Plot:
@@ -95,15 +96,19 @@ class Plot:
         for value, text in self.y.ticks():
             at = bottom - float(self.y.share(value)) * INNER_HEIGHT
             grid.append(f"M{LEFT} {at:.1f}H{right}")
-            labels.append(f'<text class="end" x="{LEFT - 5}" y="{at + 4:.1f}">{text}</text>')
+            labels.append(f'<text text-anchor="end" x="{LEFT - 5}" y="{at + 4:.1f}">{text}</text>')
+        middle, centre = TOP + INNER_HEIGHT // 2, LEFT + INNER_WIDTH // 2
+        # The attributes are enough to read it where there is no stylesheet, as in a notebook.
         return Markup(
-            f'<svg class="plot" viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{escape(description)}">'
-            f'<path class="grid" d="{"".join(grid)}"/>{"".join(labels)}'
-            f'<text class="label" x="{LEFT + INNER_WIDTH // 2}" y="{HEIGHT - 8}">{clipped(self.x.label)}</text>'
-            f'<text class="label" transform="translate(12 {TOP + INNER_HEIGHT // 2})rotate(-90)">'
+            f'<svg class="plot" viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{escape(description)}"'
+            ' font-size="11" text-anchor="middle" fill="currentColor">'
+            f'<path class="grid" stroke="#8884" d="{"".join(grid)}"/>{"".join(labels)}'
+            f'<text class="label" x="{centre}" y="{HEIGHT - 8}">{clipped(self.x.label)}</text>'
+            f'<text class="label" transform="translate(12 {middle})rotate(-90)">'
             f"{clipped(self.y.label)}</text>"
-            f'<svg x="{LEFT}" y="{TOP}" width="{INNER_WIDTH}" height="{INNER_HEIGHT}">{"".join(self.parts)}</svg>'
-            f'<path class="axis" d="M{LEFT} {TOP}V{bottom}H{right}"/></svg>'
+            f'<svg x="{LEFT}" y="{TOP}" width="{INNER_WIDTH}" height="{INNER_HEIGHT}"'
+            f' fill="none" stroke="currentColor">{"".join(self.parts)}</svg>'
+            f'<path class="axis" fill="none" d="M{LEFT} {TOP}V{bottom}H{right}"/></svg>'
         )
 
 
@@ -123,9 +128,8 @@ def swatch(style: str, shape: int | None = None) -> Markup:
     """A legend's sample of a line, or of a shape."""
     outline = "M0 5h28" if shape is None else f"M20 5{SHAPES[shape % len(SHAPES)]}"
     kind = "line" if shape is None else "dots"
-    return Markup(
-        f'<svg class="swatch" viewBox="0 0 28 10" aria-hidden="true"><path class="{kind} {style}" d="{outline}"/></svg>'
-    )
+    path = f'<path class="{kind} {style}" d="{outline}"/>'
+    return Markup(f'<svg class="swatch" viewBox="0 0 28 10" aria-hidden="true">{path}</svg>')
 
 
 def thinned(count: int) -> Sequence[int]:

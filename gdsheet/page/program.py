@@ -13,8 +13,7 @@ from gdsheet.algebra.to_text import TextPrinter
 
 
 class _Sums(TextPrinter):
-    times = " × "
-    over = " / "
+    times = "×"
 
 
 class Program:

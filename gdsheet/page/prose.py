@@ -35,7 +35,7 @@ class Prose:
         self.prefix = prefix
 
     def __call__(self, key: str, /, **values: object) -> Markup:
-        template = escape(self.catalogue.entries[self.prefix + key])
+        template = str(escape(self.catalogue.entries[self.prefix + key]))
         marked = Markup(re.sub(r"\*\*(.+?)\*\*", r"<strong>\1</strong>", template))
         return marked.format(**{name: self._word(value) for name, value in values.items()})
 
@@ -51,5 +51,5 @@ class Prose:
 
     def _word(self, value: object) -> object:
         if isinstance(value, list | tuple):
-            return escape(self.catalogue("language.comma")).join(map(self._word, value))
+            return escape(self.catalogue("language.comma")).join(escape(self._word(item)) for item in value)
         return numeral(value) if isinstance(value, float) else value

@@ -37,8 +37,8 @@ def slope(lesson: Lesson) -> Blocks:
     plot.line(xs, heights, "neutral")
     plot.line(ends, height + steepness * (ends - start[index]), "tangent")
     plot.dots([start[index]], [height], "start")
-    caption = say("figure.slope", name=parameter.name, value=steepness)
-    yield Figures([Figure(plot.svg(caption), caption)])
+    svg = plot.svg(say("figure.slope", name=parameter.name, value=steepness))
+    yield Figures([Figure(svg, say("figure.slope", value=steepness, **names))])
 
     nudge = 10.0 ** math.floor(math.log10(0.005 * reach))
     nudged = judge.loss_at(start + nudge * (np.arange(len(start)) == index))

@@ -87,7 +87,7 @@ def losses_over(
 def region(xs: Array, ys: Array, heights: Array, level: float) -> Iterator[Array]:
     """The outlines of where heights[x, y] is below a level, each as its xs and ys."""
     contours = contour_generator(xs, ys, heights.T, fill_type=FillType.OuterOffset)
-    for points, offsets in zip(*contours.filled(-np.inf, level), strict=True):  # type: ignore[misc]
+    for points, offsets in zip(*contours.filled(-np.inf, level), strict=True):
         yield from (ring.T for ring in np.split(points, offsets[1:-1]))
 
 

@@ -1,25 +1,22 @@
 """The Jinja environment that every HTML page shares."""
 
 from functools import cache
-from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from gdsheet import templates
-
-FOLDER = Path(templates.__file__).parent
+_LOADER = PackageLoader("gdsheet.templates", "")
 
 
 def inlined(*names: str) -> Markup:
     """Stylesheets or scripts as they stand. Unlike {% include %}, this spares Jinja from parsing them."""
-    return Markup("\n".join((FOLDER / name).read_text(encoding="utf-8") for name in names))
+    return Markup("\n".join(_LOADER.get_source(environment(), name)[0] for name in names))
 
 
 @cache
 def environment() -> Environment:
     jinja = Environment(
-        loader=FileSystemLoader(FOLDER),
+        loader=_LOADER,
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
