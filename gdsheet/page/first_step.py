@@ -25,9 +25,7 @@ def first_step(lesson: Lesson) -> Blocks:
     few = len(problem.free) <= SHOWN_PARAMETERS
     shown = problem.free if few else [problem.free[index] for index in lesson.pair]
     if len(problem.free) <= 12:
-        yield Text(
-            say("first.start", values=[math(p) + f" = {numeral(problem.start[p])}" for p in problem.free])
-        )
+        yield Text(say("first.start", values=[lesson.valued(p, problem.start[p]) for p in problem.free]))
     if lesson.cells:
         yield Text(say("first.cells", sheet=lesson.cells.sheets["steps"]), "note")
 
@@ -83,12 +81,10 @@ def _table(lesson: Lesson, terms: list[Sym]) -> Blocks:
     problem, rows = lesson.problem, lesson.first_rows
     model, recipe = problem.model, problem.recipe
     formulas = dict(recipe.terms)
-    inputs = symbols(*(formulas[term] for term in terms)) if len(model.inputs) > 3 else [*model.inputs, ONE]
-    used = symbols(*formulas.values())
-    inputs = [s for s in inputs if s in problem.columns and (s != ONE or s in used)]
-    carried = [s for s in symbols(*(formulas[term] for term in terms)) if s.kind in (Kind.VALUE, Kind.DELTA)]
-    outputs = [model.targets[0], model.predictions[0], recipe.residuals[0].symbol]
-    columns = [*inputs, *outputs, ROW_LOSS, *carried[:SHOWN_PARAMETERS], *terms]
+    factors = [s for s in symbols(*(formulas[term] for term in terms)) if s.kind != Kind.PARAMETER]
+    outputs = [model.targets[0], model.predictions[0], recipe.residuals[0].symbol, ROW_LOSS]
+    inputs = [symbol for symbol in factors if symbol in problem.columns]
+    columns = list(dict.fromkeys([*inputs[:SHOWN_PARAMETERS], *outputs, *factors[:SHOWN_ADDENDS], *terms]))
     values = [_column(lesson, symbol) for symbol in columns]
     count = len(rows) if len(rows) <= SHOWN_ROWS else SHOWN_ROWS // 2
     body = [[str(rows[row] + 1), *(numeral(column[row]) for column in values)] for row in range(count)]
@@ -106,7 +102,7 @@ def _table(lesson: Lesson, terms: list[Sym]) -> Blocks:
         formula = formulas[symbol] if symbol in terms and len(symbols(formulas[symbol])) <= 2 else symbol
         return lesson.math(formula) + (Markup('<span class="cell">{}</span>').format(cell) if cell else "")
 
-    yield Table([lesson.say("table.row"), *map(heading, columns)], body, [sums("Σ", 0)])
+    yield Table([lesson.say("table.row"), *map(heading, columns)], body, [sums("Σ", 0)], "wide")
     if len(model.targets) > 1:
         yield Text(lesson.say("first.first_output", count=len(model.targets)), "note")
 

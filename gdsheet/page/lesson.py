@@ -13,7 +13,7 @@ from gdsheet.descent.run import Run
 from gdsheet.locales import catalogue
 from gdsheet.page.blocks import Line
 from gdsheet.page.notation import Notation
-from gdsheet.page.prose import Prose
+from gdsheet.page.prose import Prose, numeral
 from gdsheet.page.sandbox import Sandbox
 from gdsheet.report.cells import Cells
 
@@ -52,12 +52,17 @@ class Lesson:
 
     @cached_property
     def pair(self) -> list[int]:
-        """The two parameters to draw: in a large model, the two that travel furthest."""
+        """The two parameters to draw: in a large model, an early and a late one that travel far."""
         if len(self.problem.free) <= SHOWN_PARAMETERS:
             return list(range(len(self.problem.free)))[:2]
         with np.errstate(all="ignore"):
             travel = np.nan_to_num(np.abs(self.run.path[-1] - self.run.path[0]))
-        return sorted(np.argsort(-travel, kind="stable")[:2].tolist())
+        half = len(travel) // 2
+        return [int(travel[:half].argmax()), half + int(travel[half:].argmax())]
+
+    def valued(self, symbol: Sym, value: float) -> Markup:
+        """a = 2, kept on one line."""
+        return self.math(symbol) + f"\xa0=\xa0{numeral(value)}"
 
     def cell(self, symbol: Sym, step: int = 0, row: int | None = None) -> str:
         return (self.cells and self.cells.address(symbol, step, row)) or ""

@@ -45,7 +45,7 @@ def _raw_step(lesson: Lesson) -> Blocks:
         sizes = np.abs(raw.design.matrix(raw.known())[:, :-1]).mean(axis=0)
     step = run_with(Judge(raw), run.optimizer, run.rate, 1)
     gradient = step.gradients[0]
-    yield Text(say("scaling.raw_step", rate=lesson.math(RATE) + f" = {numeral(run.rate)}"))
+    yield Text(say("scaling.raw_step", rate=lesson.valued(RATE, run.rate)))
     shown = sorted(np.argsort(-sizes, kind="stable")[:SHOWN_COLUMNS].tolist())
     inputs = list(raw.design.forms[0].inputs.values())
     body = [

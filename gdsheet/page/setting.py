@@ -65,7 +65,7 @@ def model(lesson: Lesson) -> Blocks:
     else:
         yield Text(say("model.many_parameters", count=len(problem.free)))
     if frozen := [parameter for parameter in problem.parameters if parameter not in problem.free]:
-        yield Text(say("model.frozen", names=[math(p) + f" = {numeral(problem.start[p])}" for p in frozen]))
+        yield Text(say("model.frozen", names=[lesson.valued(p, problem.start[p]) for p in frozen]))
     if problem.loss.link:
         yield Text(say.optional(f"model.link.{problem.loss.link}"))
     if len(problem.classes) == 2 and len(original.targets) == 1 and problem.classes != ("0", "1"):

@@ -28,11 +28,16 @@ def slope(lesson: Lesson) -> Blocks:
         return
 
     reach = float(Window.of(lesson.run).reach[index])
-    reach = min(max(reach, 0.5 * height / abs(steepness)), 3 * height / abs(steepness))
+    # Any other loss than a parabola soon parts from its tangent.
+    reach = (
+        min(reach, 3 * height / abs(steepness))
+        if problem.is_least_squares
+        else min(reach / 3, height / abs(steepness))
+    )
     ends = start[index] - math.copysign(reach, steepness) * np.array([-0.4, 1.5])
     axis = Axis(parameter.name, ends.min(), ends.max())
     (xs,), heights = losses_over(problem, start, [index], [axis])
-    up = Axis.around(lesson.catalogue("word.loss"), np.minimum(heights, 3 * height), [0.8 * height, height])
+    up = Axis.around(lesson.catalogue("word.loss"), np.minimum(heights, 3 * height), [height])
     plot = Plot(axis, up)
     plot.line(xs, heights, "neutral")
     plot.line(ends, height + steepness * (ends - start[index]), "tangent")

@@ -6,7 +6,6 @@ from gdsheet.algebra.expression import Equation, Expr, Kind, Op, Sym, substitute
 from gdsheet.descent.optimizers import RATE, Optimizer
 from gdsheet.page.blocks import Blocks, Fold, Heading, Line, Lines, Text
 from gdsheet.page.lesson import SHOWN_PARAMETERS, Lesson, gradient_of
-from gdsheet.page.prose import numeral
 
 
 def rules_of(optimizer: Optimizer, parameter: Sym) -> list[Equation]:
@@ -26,7 +25,7 @@ def _subtracted(update: Expr) -> Expr:
 
 def update(lesson: Lesson) -> Blocks:
     say, math, run, problem = lesson.say, lesson.math, lesson.run, lesson.problem
-    rate = math(RATE) + f" = {numeral(run.rate)}"
+    rate = lesson.valued(RATE, run.rate)
     yield Text(say("update.idea", rate=rate))
     if cell := lesson.cell(RATE):
         yield Text(say("update.rate_cell", cell=cell), "note")
@@ -58,9 +57,7 @@ def _rule(lesson: Lesson, optimizer: Optimizer, parameters: list[Sym]) -> Blocks
         yield Text(words)
     yield Lines([line(*rule) for parameter in parameters for rule in rules_of(optimizer, parameter)], "key")
     if optimizer.state:
-        values = [
-            lesson.math(symbol) + f" = {numeral(value)}" for symbol, value in optimizer.constants.items()
-        ]
+        values = [lesson.valued(symbol, value) for symbol, value in optimizer.constants.items()]
         yield Text(lesson.say("update.constants", values=values), "note")
 
 

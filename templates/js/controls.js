@@ -5,6 +5,8 @@ views.classList.add("live");
 element("stills").after(views);
 const [fitPlot, curvePlot, surfacePlot] = [...views.children].map((figure) => new Plot(figure));
 
+if (lesson.batches.length) views.children[1].lastElementChild.append(say("batches"));
+
 const stage = Object.assign(document.createElement("div"), { className: "stage draggable" });
 const handle = Object.assign(document.createElement("button"), { id: "handle", type: "button", title: say("handle") });
 surfacePlot.svg.before(stage);
