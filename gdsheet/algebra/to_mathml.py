@@ -31,6 +31,7 @@ _SUBSCRIPTED = {
     Kind.DELTA: "δ",
     Kind.TERM: "g",
 }
+_TYPED = (Kind.DATA, Kind.PARAMETER, Kind.VALUE, Kind.SCALED)
 _LETTERS = {Kind.COUNTED: "c", Kind.ROW_LOSS: "ℓ", Kind.ROWS: "N", Kind.LOSS: "E", Kind.TIME: "t"}
 # The stylesheet gives each role its colour.
 ROLES = {
@@ -168,7 +169,9 @@ class MathMLPrinter(Printer):
         lead = right.args[0] if isinstance(right, Op) and right.name in ("pow", "mul") else right
         if isinstance(lead, Num) or lead == Sym(Kind.ONE):
             return _TIMES
-        if is_op(right, "sum") or (isinstance(left, Num) and not is_op(lead, "div", "neg")):
+        if is_op(right, "sum") or (
+            isinstance(left, Num) and not is_op(lead, "div", "neg") and not _is_word(lead)
+        ):
             return _BESIDE
         return _BESIDE if _is_short(left) and _is_short(right) else _DOT
 
@@ -210,11 +213,15 @@ def _decimal(value: float) -> str:
     return f"<mrow><mn>{digits}</mn>{_TIMES}<msup><mn>10</mn><mn>{power}</mn></msup></mrow>"
 
 
+def _is_word(expr: Expr) -> bool:
+    return isinstance(expr, Sym) and expr.kind in _TYPED and not is_letter(expr.name)
+
+
 def _is_short(expr: Expr) -> bool:
     if isinstance(expr, Op):
         return expr.name in ("pow", "neg") and _is_short(expr.args[0])
     if isinstance(expr, Sym):
-        return expr.kind in (Kind.DATA, Kind.PARAMETER, Kind.VALUE, Kind.SCALED) and is_letter(expr.name)
+        return expr.kind in _TYPED and is_letter(expr.name)
     return True
 
 

@@ -24,18 +24,24 @@ def loss_curves(
     losses = losses[np.isfinite(losses)]
     first = max(run.judge.first_loss for run in runs)
     label = lesson.catalogue("word.loss")
+    judge = runs[0].judge
+    gap = log and judge.exact is not None
     if log:
-        floor = max(first * 1e-30, 1e-300)
-        curves = [(steps, np.log10(np.maximum(curve, floor))) for steps, curve in curves]
-        span = Axis.around(label, np.log10(np.clip(losses, floor, 1e250)))
-        up = Axis(label, float(np.floor(span.low + 0.2)), span.high + 0.3, log=True)
+        lowest = judge.exact_loss if gap else 0.0
+        floor = max(first * 1e-13, 1e-300)  # below this there is only rounding
+        curves = [(steps, np.log10(np.maximum(curve - lowest, floor))) for steps, curve in curves]
+        span = Axis.around(
+            label, np.log10(np.clip(losses - lowest, floor, min(max(1e6 * first, floor), 1e250))), margin=0.03
+        )
+        label = lesson.say("axis.gap").unescape() if gap else label
+        up = Axis(label, min(span.low, span.high - 2.1), span.high, log=True)
     else:
         up = Axis(label, 0, 1.05 * min(losses.max(initial=0), CEILING * first, 1e150) or 1)
     plot = Plot(Axis(lesson.catalogue("word.step"), 0, runs[0].steps, whole=True), up)
-    styles = [series(index) for index in range(len(runs))] if names else ["loss"]
+    styles = ["thin " * (len(runs) > 3) + series(index) for index in range(len(runs))] if names else ["loss"]
     for (steps, curve), style in zip(curves, styles, strict=True):
         plot.line(steps, curve, style)
-    caption = lesson.say("figure.log_loss" if log else "figure.loss")
+    caption = lesson.say("figure.gap" if gap else "figure.log_loss" if log else "figure.loss")
     legend = [(swatch(style), name) for style, name in zip(styles, names, strict=False)]
     return Figure(plot.svg(caption), caption, legend)
 

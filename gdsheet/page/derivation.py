@@ -181,7 +181,8 @@ def _first_few(lesson: Lesson, lines: list[Line], style: str = "") -> Blocks:
     yield Lines(lines[:count], style)
     if rest := lines[count:SHOWN_EQUATIONS]:
         yield Fold(
-            lesson.say("chain.others"), [Lines(rest), *_remainder(lesson, len(lines) - SHOWN_EQUATIONS)]
+            lesson.say("chain.others"),
+            [Lines(rest, "many" * bool(style)), *_remainder(lesson, len(lines) - SHOWN_EQUATIONS)],
         )
 
 

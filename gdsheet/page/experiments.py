@@ -9,7 +9,7 @@ from gdsheet.descent.judge import Judge, Status
 from gdsheet.descent.optimizers import RATE
 from gdsheet.descent.run import Run
 from gdsheet.descent.tuning import round_down
-from gdsheet.page.blocks import Block, Blocks, Figure, Figures, Fold, Heading, Link, Links, Text
+from gdsheet.page.blocks import Block, Blocks, Figures, Fold, Heading, Link, Links, Text
 from gdsheet.page.curves import loss_curves
 from gdsheet.page.lesson import Lesson
 from gdsheet.page.prose import numeral
@@ -98,7 +98,7 @@ def _scaling(lesson: Lesson, good: Run) -> Blocks:
     for name, run in runs.items():
         caption = say("try.scaled_run", name=say(f"try.scale.{name}"), rate=run.rate, loss=run.final_loss)
         window = Window.around_optimum(run.judge, run.path[:1])
-        figures.append(Figure(surface(run, run.problem, window, lesson.pair, ("", caption), np.inf), caption))
+        figures.append(surface(lesson, [run], window, np.inf, caption))
     blocks: list[Block] = [Figures(figures), Text(say("try.valley"))]
     if raw.curvatures is not None and scaled.curvatures is not None:
         before, after = (numeral(float(c[0] / c[-1]), 3) for c in (raw.curvatures, scaled.curvatures))

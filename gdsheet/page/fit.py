@@ -47,8 +47,10 @@ class Fit:
             self.axes = [rows, Axis(say("axis.chance").unescape(), -0.05, 1.05)]
         else:
             self.view = View.VERSUS
+            first = _outputs(problem, problem.start_point, [known[s] for s in inputs], len(self.rows))
+            nearby = first[np.abs(first - self.actual.mean()) < np.ptp(self.actual)]
             self.axes = [
-                Axis.around(say(key).unescape(), self.actual, margin=0.15)
+                Axis.around(say(key).unescape(), self.actual, nearby, margin=0.1)
                 for key in ("axis.actual", "axis.prediction")
             ]
 
@@ -75,7 +77,7 @@ class Fit:
             groups = np.repeat(np.arange(len(predicted)), len(self.rows))
             self._sticks(plot, across, across, up)
             plot.line(xs[[0, -1]], xs[[0, -1]], "guide")
-        for group in np.unique(groups).tolist():
+        for group in sorted(set(groups.tolist())):
             plot.dots(across[groups == group], up[groups == group], self.style(group), group)
         caption = self.say(f"figure.{self.view}")
         legend = [(swatch(self.style(group), group), name) for group, name in enumerate(self.names)]

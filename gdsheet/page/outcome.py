@@ -10,6 +10,7 @@ from gdsheet.page.curves import loss_curves
 from gdsheet.page.lesson import Lesson
 from gdsheet.page.prose import DIGITS, numeral
 from gdsheet.page.scaling import conversion
+from gdsheet.page.surface import Window, surface
 from gdsheet.report.wording import READABLE_PARAMETERS, contender_name, with_numbers
 
 
@@ -67,9 +68,8 @@ def comparison(lesson: Lesson) -> Blocks:
         return
     names = [contender_name(run, lesson.catalogue) for run in runs]
     yield Text(say("compare.idea", steps=lesson.run.steps))
-    yield Figures(
-        [loss_curves(lesson, runs, names), loss_curves(lesson, runs, names, log=True)._replace(legend=())]
-    )
+    paths = surface(lesson, runs, Window.of(lesson.run))
+    yield Figures([loss_curves(lesson, runs, names, log=True), paths])
     body = [
         [name, numeral(run.final_loss), say(f"compare.{run.status}")]
         for name, run in zip(names, runs, strict=True)

@@ -12,7 +12,7 @@ from gdsheet.descent.judge import Judge
 from gdsheet.descent.optimizers import OPTIMIZERS, RATE, TIME, Optimizer, before
 from gdsheet.descent.recipe import LOSS, ROW_LOSS, ROWS
 from gdsheet.page import plot, surface
-from gdsheet.page.blocks import Figure, Figures
+from gdsheet.page.blocks import Figures
 from gdsheet.page.curves import CEILING, loss_curves
 from gdsheet.page.fit import STICKS, Fit
 from gdsheet.page.lesson import SHOWN_PARAMETERS, SHOWN_ROWS, Lesson, gradient_of
@@ -36,11 +36,7 @@ class Playground:
     def stills(self) -> Figures:
         """The three views at the last step, for print and for a reader without JavaScript."""
         lesson, run = self.lesson, self.lesson.run
-        problem = run.problem if run.problem.is_least_squares else lesson.sandbox.problem
-        count = min(3, len(problem.free))
-        caption = lesson.say(("figure.valley", "figure.contours", "figure.slice")[count - 1])
-        labels = (lesson.catalogue("word.loss"), caption)
-        contours = Figure(surface.surface(run, problem, self.window, lesson.pair, labels), caption)
+        contours = surface.surface(lesson, [run], self.window)
         return Figures([self.fit.figure(run.path[-1]), loss_curves(lesson, [run]), contours], "views")
 
     def notes(self) -> list[str]:
@@ -117,6 +113,7 @@ class Playground:
                 "shapes": plot.SHAPES,
                 "mostPoints": plot.MOST_POINTS,
                 "rings": surface.RINGS,
+                "beads": surface.BEADS,
                 "likeSize": surface.LIKE_SIZE,
                 "ceiling": CEILING,
                 "sticks": STICKS,

@@ -47,7 +47,9 @@ class Axis(NamedTuple):
         marks = [
             index * stride for index in range(math.ceil(self.low / stride), int(self.high // stride) + 1)
         ]
-        return [(mark, numeral(10**mark if self.log else mark, 7)) for mark in marks]
+        return [
+            (mark, numeral(10**mark if self.log else mark, 7).replace("1×", "", self.log)) for mark in marks
+        ]
 
     def share(self, values: Any) -> Array:
         """0 at the low end and 1 at the high, kept within what a browser will draw."""

@@ -5,17 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 from contourpy import FillType, contour_generator
-from markupsafe import Markup
 
 from gdsheet.algebra.to_numpy import Array
 from gdsheet.descent.judge import Judge, Status
 from gdsheet.descent.problem import Problem
 from gdsheet.descent.recipe import LOSS
 from gdsheet.descent.run import Run
-from gdsheet.page.plot import INNER_HEIGHT, INNER_WIDTH, Axis, Plot, thinned
+from gdsheet.page.blocks import Figure
+from gdsheet.page.lesson import Lesson
+from gdsheet.page.plot import INNER_HEIGHT, INNER_WIDTH, Axis, Plot, series, thinned
 from gdsheet.page.sandbox import size_of
 
 RINGS = 10
+BEADS = 60  # the first steps are marked one by one
 # Both axes share a scale, so that a valley shows its true shape, unless one would dwarf the other.
 LIKE_SIZE = 8
 _GRID_WORK = 20_000_000
@@ -92,30 +94,31 @@ def region(xs: Array, ys: Array, heights: Array, level: float) -> Iterator[Array
 
 
 def surface(
-    run: Run,
-    problem: Problem,
-    window: Window,
-    pair: Sequence[int],
-    labels: tuple[str, str],
-    like_size: float = LIKE_SIZE,
-) -> Markup:
-    """The run's path on the problem's loss. `labels` are the loss's name and the figure's description."""
+    lesson: Lesson, runs: Sequence[Run], window: Window, like_size: float = LIKE_SIZE, caption: str = ""
+) -> Figure:
+    """The paths of runs on one problem, over its loss."""
+    problem, pair = runs[0].problem, lesson.pair
+    if problem is lesson.problem and not problem.is_least_squares:
+        problem = lesson.sandbox.problem
     axes = window.axes(problem, pair, like_size)
     values, heights = losses_over(problem, window.anchor, pair, axes)
-    steps = thinned(run.steps + 1)
-    path = run.path[steps][:, pair].T
     if len(pair) == 1:
-        plot = Plot(axes[0], Axis.around(labels[0], heights))
+        plot = Plot(axes[0], Axis.around(lesson.catalogue("word.loss"), heights))
         plot.line(values[0], heights, "neutral")
-        path = np.array([path[0], np.interp(path[0], values[0], heights, np.nan, np.nan)])
     else:
         plot = Plot(*axes)
         if len(finite := heights[np.isfinite(heights)]):
             # In a bowl, the area within a ring grows as its radius squared.
             shares = (np.arange(1, RINGS + 1) / (RINGS + 1)) ** 2
-            for level in np.unique(np.quantile(finite, shares, method="lower")):
+            for level in dict.fromkeys(np.sort(finite)[(shares * len(finite)).astype(int)]):
                 plot.lines(region(values[0], values[1], heights, level), "ring")
-    plot.line(path[0], path[1], "route")
-    plot.beads(path[0, :60], path[1, :60], "beads")
-    plot.dots(path[0, :1], path[1, :1], "start")
-    return plot.svg(labels[1])
+    for index, run in enumerate(runs):
+        xs, *rest = run.path[thinned(run.steps + 1)][:, pair].T
+        ys = rest[0] if rest else np.interp(xs, values[0], heights, np.nan, np.nan)
+        plot.line(xs, ys, "route" if len(runs) == 1 else f"thin {series(index)}")
+    if len(runs) == 1:
+        plot.beads(xs[:BEADS], ys[:BEADS], "beads")
+    plot.dots(xs[:1], ys[:1], "start")
+    kind = ("valley", "contours", "slice")[min(3, len(problem.free)) - 1]
+    caption = caption or lesson.say(f"figure.{kind}")
+    return Figure(plot.svg(caption), caption)

@@ -24,7 +24,7 @@ def _subtracted(update: Expr) -> Expr:
 
 
 def update(lesson: Lesson) -> Blocks:
-    say, math, run, problem = lesson.say, lesson.math, lesson.run, lesson.problem
+    say, run, problem = lesson.say, lesson.run, lesson.problem
     rate = lesson.valued(RATE, run.rate)
     yield Text(say("update.idea", rate=rate))
     if cell := lesson.cell(RATE):

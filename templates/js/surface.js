@@ -72,9 +72,9 @@ function drawSurface(plot, handle, run, state) {
   const travelled = thinned(run.path.slice(0, state.step + 1)).map(place);
   plot.front.innerHTML =
     plot.line(thinned(run.path).map(place), "route ahead") +
-    plot.marks(run.path.slice(0, 60).map(place), "beads ahead") +
+    plot.marks(run.path.slice(0, lesson.layout.beads).map(place), "beads ahead") +
     plot.line(travelled, "route") +
-    plot.marks(travelled.slice(0, 60), "beads") +
+    plot.marks(travelled.slice(0, lesson.layout.beads), "beads") +
     plot.marks(travelled.slice(-1), "now");
   const [x, y] = travelled[0];
   handle.style.left = `${(100 * (LEFT + clamp(plot.across(x), 0, INNER_WIDTH))) / WIDTH}%`;

@@ -1,0 +1,188 @@
+"""The page in real Chromium. The `visit` fixture fails on any console message or request."""
+
+import json
+import re
+
+import numpy as np
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from page.pages import ODD_RUNS, lesson_page, odd_page, page_of, synthetic
+
+import gdsheet
+from gdsheet.descent.optimizers import OPTIMIZERS
+from gdsheet.lessons import built_in
+from gdsheet.locales import languages
+
+PHONE = {"width": 390, "height": 844}
+
+
+def assert_same_run(page, source, **options):
+    """To 1e-9 of each quantity's largest size so far."""
+    shown = page.evaluate("JSON.stringify(playground())")
+    shown, steps = json.loads(shown), gdsheet.run(source, **options).to_dict()["steps"]
+    expected = {
+        "losses": [step["loss"] for step in steps],
+        "gradients": [list(step["gradient"].values()) for step in steps],
+        "path": [[step["parameters"][name] for name in step["gradient"]] for step in steps],
+    }
+    for key, values in expected.items():
+        sizes = np.maximum.accumulate(np.abs(values).reshape(len(steps), -1).max(axis=1))
+        errors = np.abs(np.subtract(shown[key], values)).reshape(len(steps), -1).max(axis=1)
+        assert np.all(errors <= 1e-9 * sizes), key
+
+
+def state_of(page):
+    return page.evaluate("playground().state")
+
+
+def type_into(page, field, value):
+    page.fill(field, str(value))
+    page.press(field, "Enter")
+
+
+@pytest.mark.parametrize("lang", languages())
+@pytest.mark.parametrize("name", built_in())
+def test_after_the_rate_is_moved_the_numbers_are_those_of_a_run(visit, name, lang):
+    page = visit(lesson_page(name, lang=lang), viewport=PHONE)
+    usual = state_of(page)["rate"]
+    for _ in range(3):
+        page.press("#rate-slider", "ArrowLeft")
+    rate = state_of(page)["rate"]
+    assert 0.8 * usual < rate < 0.92 * usual
+    assert_same_run(page, name, learning_rate=rate)
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+
+
+@pytest.mark.parametrize("name", ODD_RUNS)
+def test_odd_runs_play(visit, name):
+    page = visit(odd_page(name), "#step=100000")
+    assert "NaN" not in page.inner_text("#playground") + page.inner_html(".views.live")
+    source, options = ODD_RUNS[name]
+    if gdsheet.run(source, **options).status == "diverged":
+        assert "Diverged" in page.inner_text("#verdict")
+    else:
+        assert_same_run(page, source, **options)
+
+
+def test_every_switch_gives_the_run_of_the_matching_option(visit):
+    page = visit(lesson_page("plane"))
+    for optimizer in OPTIMIZERS:
+        page.select_option("#optimizer", optimizer)
+        assert_same_run(page, "plane", optimizer=optimizer)
+    page.click("#reset")
+    page.select_option("#total", "mean")
+    page.check("#scale")
+    page.select_option("#y", "c")
+    type_into(page, "#start-y", -2)
+    assert_same_run(page, "plane", loss="half-mse", scale="standard", init="c=-2")
+    limit = gdsheet.run("plane", loss="half-mse", scale="standard").to_dict()["stable_rate"]
+    assert page.get_attribute("#limit", "data-label") == f"stable below {limit:.3g}"
+
+
+def test_the_arithmetic_shows_the_current_step(visit):
+    page = visit(lesson_page("line"), "#rate=0.05")
+    for button in ("#forward", "#forward", "#back"):
+        page.click(button)
+    # By hand: a = 0.05 × 33 and b = 0.05 × 17 after one step, and the first row is (−2, −2).
+    assert page.locator("#rows tbody tr").first.locator("td").all_inner_texts() == [
+        "1",
+        "1.65×(−2) + 0.85 = −2.45",
+        "−2.45 − (−2) = −0.45",
+        "0.1013",
+        "−0.45×(−2) = 0.9",
+        "−0.45×1 = −0.45",
+    ]
+    assert "← 1.65 − 0.05×(−7.4) = 2.02" in page.inner_text("#moves")
+
+
+def test_a_diverging_rate_is_explained_and_can_be_undone(visit):
+    page = visit(lesson_page("line"), "#step=80")
+    type_into(page, "#rate", 1e9)
+    assert "Diverged" in page.inner_text("#verdict")
+    assert "above the limit" in page.inner_text("#verdict")
+    page.click("#reset")
+    assert "Diverged" not in page.inner_text("#verdict")
+    assert_same_run(page, "line")
+
+
+def test_the_start_moves_by_mouse_and_by_keyboard_and_survives_a_reload(visit):
+    page = visit(lesson_page("line"))
+    page.hover("#handle")
+    box = page.locator("#handle").bounding_box()
+    page.mouse.down()
+    page.mouse.move(box["x"] + 100, box["y"] - 60)
+    page.mouse.up()
+    a, b = state_of(page)["start"]
+    assert a > 1 and b > 1
+    page.press("#handle", "ArrowUp")
+    page.click("#forward")
+    state = state_of(page)
+    assert state["start"][0] == a and state["start"][1] > b
+    page.wait_for_function("location.hash.includes('step=1')")
+    page.reload()
+    assert state_of(page) == state
+    assert_same_run(page, "line", init={"a": a, "b": state["start"][1]})
+
+
+def test_nonsense_in_the_fragment_is_ignored(visit):
+    page = visit(lesson_page("line"), "#rate=-1&step=x&optimizer=constructor&x=q&y=a&start.a=Infinity")
+    assert_same_run(page, "line")
+
+
+def test_an_experiment_sets_up_the_playground_and_plays(visit):
+    page = visit(lesson_page("line", learning_rate=0.05))
+    page.click("text=Use the wrong sign")
+    page.wait_for_function("playground().state.step > 1")
+    assert "every step goes uphill" in page.inner_text("#verdict")
+    assert page.evaluate("playground().path[1]") == pytest.approx([-1.65, -0.85])
+    page.click("#return")
+    assert page.evaluate("document.activeElement.textContent") == "Use the wrong sign"
+
+
+def test_live_contours_lie_where_contourpy_puts_the_still_ones(visit):
+    page = visit(lesson_page("optimizers"))
+    outlines = page.eval_on_selector_all(
+        ".views",
+        "all => all.map(view => [...view.querySelectorAll('.ring')].map(ring => ring.getAttribute('d')))",
+    )
+    for printed, drawn in zip(*outlines, strict=True):
+        corners = [np.array(re.findall(r"-?[\d.]+", d), dtype=float).reshape(-1, 2) for d in (printed, drawn)]
+        np.testing.assert_allclose(*([points.min(axis=0), points.max(axis=0)] for points in corners), atol=12)
+
+
+def test_a_job_too_large_for_the_playground_says_what_it_leaves_out(visit):
+    text = page_of(synthetic(30_000, 2), steps=20_000, learning_rate=2e-5, loss="sse")
+    assert len(text.encode()) < 1_000_000
+    page = visit(text)
+    assert "a random 10,000 of the 30,000 training rows" in page.inner_text("#playground")
+    assert "of the run's 20,000 steps" in page.inner_text("#playground")
+    assert page.evaluate("playground().path.at(-1)") == pytest.approx([1, 1, 1], abs=0.05)
+
+
+def test_without_javascript_the_figures_stay_and_the_controls_go(visit):
+    page = visit(lesson_page("plane"), java_script_enabled=False)
+    assert page.locator("#playground svg.plot:visible").count() == 3
+    assert page.locator(":is(button, input, select):visible").count() == 0
+
+
+def test_print_opens_the_algebra_and_hides_the_controls_and_answers(visit):
+    page = visit(lesson_page("plane"))
+
+    def shown(selector):
+        return page.eval_on_selector(selector, "node => node.checkVisibility()")
+
+    selectors = [".algebra .lines", "#stills svg", "#play", ".question p"]
+    assert list(map(shown, selectors)) == [False, False, True, False]
+    page.emulate_media(media="print")
+    assert list(map(shown, selectors)) == [True, True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("name", "lang", "options"),
+    [("plane", "en", {}), ("xor", "ja", {"color_scheme": "dark", "viewport": PHONE})],
+)
+def test_axe_finds_nothing_serious(visit, name, lang, options):
+    page = visit(lesson_page(name, lang=lang), **options)
+    page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
+    found = Axe().run(page).response["violations"]
+    assert not [(v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")]

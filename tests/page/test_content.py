@@ -1,0 +1,143 @@
+"""What the page says, read without a browser."""
+
+import re
+import string
+
+import numpy as np
+import openpyxl
+import pytest
+from page.page_reader import Page, sides_of
+from page.pages import HOSTILE, ODD_RUNS, SMALL, lesson_page, odd_page, page_of
+
+import gdsheet
+from gdsheet.algebra.expression import Kind, Sym, call
+from gdsheet.descent.optimizers import OPTIMIZERS, RATE, Optimizer
+from gdsheet.lessons import built_in
+from gdsheet.locales import catalogue, languages
+from gdsheet.page import render_page
+from gdsheet.page.plot import Axis
+from gdsheet.page.surface import losses_over
+
+
+def prose_of(text):
+    root = Page(text).root
+    for hidden in root.xpath("//script | //style"):
+        hidden.drop_tree()
+    return root.text_content()
+
+
+@pytest.mark.parametrize("lang", languages())
+@pytest.mark.parametrize("name", built_in())
+def test_every_lesson_is_small_and_has_no_markup_showing(name, lang):
+    text = lesson_page(name, lang=lang)
+    assert len(text.encode()) < 500_000
+    assert not re.findall(r"</?[a-z]+>|\*\*|\{\w+\}|&#?\w+;|\bnan\b|∞", prose_of(text))
+
+
+@pytest.mark.parametrize("name", ODD_RUNS)
+@pytest.mark.filterwarnings("error")
+def test_odd_runs_have_figures_that_can_be_drawn(name):
+    outlines = Page(odd_page(name)).root.xpath("//path/@d")
+    assert len(outlines) > 10
+    assert not [outline for outline in outlines if re.search("nan|inf", outline)]
+
+
+def test_the_same_run_gives_the_same_bytes():
+    assert page_of("sgd") == lesson_page("sgd")
+
+
+def test_every_language_has_the_same_entries_and_placeholders():
+    def placeholders(language):
+        entries = catalogue(language).entries
+        return {
+            key: {field for _, field, _, _ in string.Formatter().parse(entries[key]) if field}
+            for key in entries
+            if key.startswith("page.")
+        }
+
+    for language in languages():
+        assert placeholders(language) == placeholders("en")
+
+
+@pytest.mark.parametrize("name", ["hostile names", "hostile classes"])
+def test_names_stay_text(name):
+    page = Page(odd_page(name))
+    assert not page.root.xpath("//b")
+    assert len(page.root.xpath("//script")) == 1
+    for hostile in HOSTILE:
+        assert hostile in page.text("data")
+
+
+def test_the_teachers_own_words_appear():
+    asked = [{"question": "Why?", "answer": "Because."}]
+    page = Page(
+        page_of("line", title="T", introduction="Hello.", credit="Ours.", questions=asked, rate_symbol="γ")
+    )
+    assert [node.text for node in page.root.xpath("//title | //h1 | //p[@class='lead']")] == [
+        "T",
+        "T",
+        "Hello.",
+    ]
+    assert "Ours." in page.text("data")
+    assert page.text("questions").endswith("Why? Because.")
+    assert "η" not in page.root.body.find("main").text_content()
+
+
+def test_rows_that_were_left_out_are_named(tmp_path):
+    (tmp_path / "gaps.csv").write_text("x,y\n1,2\n2,NA\n3,5\n5,8\n")
+    assert "because y is missing (1): line 3" in Page(page_of(tmp_path / "gaps.csv")).text("data")
+
+
+def test_the_link_to_the_workbook_is_relative_whatever_its_name():
+    page = Page(render_page(gdsheet.run("line")._run, None, "a:b #1 表.xlsx"))
+    assert page.root.xpath("//header//a/@href") == ["a%3Ab%20%231%20%E8%A1%A8.xlsx"]
+
+
+@pytest.mark.parametrize("name", ["plane", "housing", "xor", "sgd", "optimizers"])
+def test_each_worked_number_is_in_the_cell_that_the_page_names(name, tmp_path):
+    gdsheet.build(name, output=tmp_path)
+    book = openpyxl.load_workbook(tmp_path / f"{name}.xlsx", data_only=True)
+    page = Page((tmp_path / f"{name}.html").read_text(encoding="utf-8"))
+    lines = page.section("first_step").xpath(".//div[contains(@class, 'lines')]/div")
+    assert len(lines) >= 10
+    for line in lines:
+        sheet, cell = line[2].text_content().split("!")
+        assert float(sides_of(line)[-1]) == pytest.approx(book[sheet][cell].value, rel=1e-4), cell
+
+
+def test_housing_first_takes_one_raw_step():
+    raw = gdsheet.run("housing", scale="none", steps=1).to_dict()["steps"]
+    page = Page(lesson_page("housing"))
+    gradients = [float(row[3].text.replace("−", "-")) for row in page.section("scaling").find(".//tbody")]
+    assert gradients == pytest.approx(list(raw[0]["gradient"].values()), rel=1e-4)
+    assert "A large input makes a large gradient" in page.text("scaling")
+
+
+@pytest.mark.parametrize("rate", [0.05, 5, 1e-7])
+def test_the_three_rates_crawl_work_and_diverge_whatever_rate_was_asked_for(rate):
+    section = Page(page_of("line", learning_rate=rate)).section("experiments")
+    rates = [float(link.removeprefix("#rate=")) for link in section.xpath(".//a/@href")[:3]]
+    statuses = [gdsheet.run("line", learning_rate=each).status for each in rates]
+    assert statuses == ["not-converged", "converged", "diverged"]
+    assert re.search("heads the right way.*brings the loss down.*is too large", section.text_content(), re.S)
+
+
+def test_a_surface_filled_in_from_nine_points_is_the_true_loss():
+    axes = [Axis("a", -1, 4), Axis("b", 2, 9)]
+    problem = gdsheet.run(SMALL, model="y = a*x + b", loss="sse", scale="none")._run.problem
+    (slopes, intercepts), heights = losses_over(problem, np.zeros(2), [0, 1], axes)
+    residuals = slopes[:, None, None] * SMALL["x"] + intercepts[:, None] - SMALL["y"]
+    np.testing.assert_allclose(heights, (residuals**2).sum(axis=-1), rtol=1e-9)
+
+
+def test_a_new_optimiser_needs_only_its_entry_and_its_name(monkeypatch):
+    monkeypatch.setitem(OPTIMIZERS, "adam", Optimizer("signs", -RATE * call("sign", Sym(Kind.GRADIENT))))
+    monkeypatch.setitem(catalogue("en").entries, "optimizer.signs.name", "sign descent")
+    assert "sign\u2061(∂E∂a)" in Page(page_of("line", optimizer="adam")).text("update")
+
+
+def test_a_notebook_gets_the_summary_and_the_curve_without_a_script():
+    root = Page(gdsheet.run("line")._repr_html_()).root
+    assert "y = 2·x + 3" in root.text_content()
+    assert root.xpath("//svg//path[contains(@class, 'loss')]")
+    assert not root.xpath("//script | //style")
