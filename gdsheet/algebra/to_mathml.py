@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Mapping
+from functools import cache
 from itertools import pairwise
 
 from markupsafe import escape
@@ -53,6 +54,7 @@ def partial(top: Expr, bottom: Expr) -> Expr:
     return Op("partial", (top, bottom))
 
 
+@cache
 def is_letter(name: str) -> bool:
     """Whether a name is one letter, perhaps numbered like w1 or w2_1_3."""
     numbered = re.fullmatch(r"[^\W\d_]([0-9]+(_[0-9]+)*)?", name)
@@ -85,7 +87,7 @@ class MathMLPrinter(Printer):
     plus, minus = '<mo form="infix">+</mo>', '<mo form="infix">−</mo>'
 
     def __init__(self, names: Mapping[Sym, str] | None = None) -> None:
-        super().__init__(self.symbol)
+        super().__init__(cache(self.symbol))
         self.names = names or {}
 
     def symbol(self, symbol: Expr) -> str:

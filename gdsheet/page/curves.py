@@ -36,8 +36,11 @@ def loss_curves(
         label = lesson.say("axis.gap").unescape() if gap else label
         up = Axis(label, min(span.low, span.high - 2.1), span.high, log=True)
     else:
-        up = Axis(label, 0, 1.05 * min(losses.max(initial=0), CEILING * first, 1e150) or 1)
-    plot = Plot(Axis(lesson.catalogue("word.step"), 0, runs[0].steps, whole=True), up)
+        top = 1.05 * min(losses.max(initial=0), CEILING * first, 1e150) or 1
+        up = Axis(label, -0.025 * top, top)
+    plot = Plot(
+        Axis.around(lesson.catalogue("word.step"), [0, runs[0].steps], margin=0.025)._replace(whole=True), up
+    )
     styles = ["thin " * (len(runs) > 3) + series(index) for index in range(len(runs))] if names else ["loss"]
     for (steps, curve), style in zip(curves, styles, strict=True):
         plot.line(steps, curve, style)

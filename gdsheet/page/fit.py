@@ -35,9 +35,12 @@ class Fit:
         self.groups = _as_classes(self.actual).argmax(axis=0) * bool(problem.classes)
         self.names = list(problem.classes or [target.name for target in targets][: 99 * (len(targets) > 1)])
         spans = [Axis.around(symbol.name, known[symbol], margin=0.12) for symbol in inputs[:2]]
+        # The first predictions are framed too, unless that would squash the data.
+        first = _outputs(problem, problem.start_point, [known[s] for s in inputs], len(self.rows))
+        nearby = first[np.abs(first - self.actual.mean()) < 1.5 * np.ptp(self.actual)]
         if len(inputs) == len(targets) == 1:
             self.view = View.CURVE
-            self.axes = [spans[0], Axis.around(targets[0].name, self.actual, margin=0.15)]
+            self.axes = [spans[0], Axis.around(targets[0].name, self.actual, nearby, margin=0.12)]
         elif problem.classes and len(inputs) == 2:
             self.view, self.axes = View.BOUNDARY, spans
         elif problem.classes:
@@ -47,8 +50,6 @@ class Fit:
             self.axes = [rows, Axis(say("axis.chance").unescape(), -0.05, 1.05)]
         else:
             self.view = View.VERSUS
-            first = _outputs(problem, problem.start_point, [known[s] for s in inputs], len(self.rows))
-            nearby = first[np.abs(first - self.actual.mean()) < np.ptp(self.actual)]
             self.axes = [
                 Axis.around(say(key).unescape(), self.actual, nearby, margin=0.1)
                 for key in ("axis.actual", "axis.prediction")

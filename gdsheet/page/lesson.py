@@ -62,7 +62,7 @@ class Lesson:
 
     def valued(self, symbol: Sym, value: float) -> Markup:
         """a = 2, kept on one line."""
-        return self.math(symbol) + f"\xa0=\xa0{numeral(value)}"
+        return Markup('<span class="unbroken">{} = {}</span>').format(self.math(symbol), numeral(value))
 
     def cell(self, symbol: Sym, step: int = 0, row: int | None = None) -> str:
         return (self.cells and self.cells.address(symbol, step, row)) or ""

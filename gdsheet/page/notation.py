@@ -22,6 +22,7 @@ from gdsheet.descent.recipe import LOSS, ROWS
 from gdsheet.page.prose import rounded
 
 LONGEST_SUM = 12
+_ARITHMETIC = ArithmeticPrinter()
 
 
 class _InlinePrinter(MathMLPrinter):
@@ -74,7 +75,7 @@ class Notation:
     def displayed(self, expr: Expr, sign: str = "") -> Markup:
         """Full size, after a sign such as =. Browsers cannot break a <math>, so each term gets its own."""
         expr = _elided(expr)
-        printer = ArithmeticPrinter(self.names) if _is_arithmetic(expr) else self.printer
+        printer = _ARITHMETIC if _is_arithmetic(expr) else self.printer
         first, *rest = printer.terms(expr)
         pieces = [f'<mo form="infix">{sign}</mo>' * bool(sign) + first, *rest]
         return Markup("<wbr>".join(f'<math displaystyle="true">{piece}</math>' for piece in pieces))

@@ -83,5 +83,5 @@ def sign_trap(lesson: Lesson) -> Blocks:
     yield Text(say("sign.check"))
     # Turning the gradient round is the same as turning the rate round.
     right, wrong = (sandbox.trial(sign * sandbox.rate, steps=1).final_loss for sign in (1, -1))
-    if right < sandbox.judge.first_loss < wrong:
+    if not sandbox.sampled and right < sandbox.judge.first_loss < wrong:
         yield Text(say("sign.numbers", start=sandbox.judge.first_loss, right=right, wrong=wrong))

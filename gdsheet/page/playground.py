@@ -25,6 +25,19 @@ from gdsheet.page.update import rules_of
 SHORT_FORMULA = 16  # nodes; a longer one would not fit in a table's cell
 _ANY = Sym(Kind.PARAMETER)
 _TOTAL = Sym(Kind.TERM)
+_LAYOUT = {
+    "size": [plot.WIDTH, plot.HEIGHT],
+    "frame": [plot.LEFT, plot.TOP, plot.INNER_WIDTH, plot.INNER_HEIGHT],
+    "shapes": plot.SHAPES,
+    "mostPoints": plot.MOST_POINTS,
+    "rings": surface.RINGS,
+    "beads": surface.BEADS,
+    "likeSize": surface.LIKE_SIZE,
+    "ceiling": CEILING,
+    "sticks": STICKS,
+    "shownRows": SHOWN_ROWS,
+    "shownParameters": SHOWN_PARAMETERS,
+}
 
 
 class Playground:
@@ -51,8 +64,7 @@ class Playground:
         return notes
 
     def script(self) -> Markup:
-        lesson, fit = self.lesson, self.fit
-        sandbox, run, math = lesson.sandbox, lesson.run, lesson.math
+        sandbox = self.lesson.sandbox
         problem = sandbox.problem
         scales = {self._scale(sandbox.judge): self._model(sandbox.judge, self.window)}
         if other := sandbox.other_scale:
@@ -60,19 +72,8 @@ class Playground:
             scales[self._scale(other)] = self._model(other, window)
         known = problem.known()
         order = islice(batches(problem), sandbox.steps + 1 if problem.batched else 0)
-        prefix = "page.live."
-        entries = lesson.catalogue.entries
         description = {
-            "defaults": {
-                "rate": sandbox.rate,
-                "optimizer": run.optimizer.name,
-                "scale": self._scale(sandbox.judge),
-                "total": "mean" if problem.loss.averaged else "sum",
-                "sign": "right",
-                "x": problem.free[lesson.pair[0]].name,
-                "y": problem.free[lesson.pair[-1]].name,
-                "step": 0,
-            },
+            "defaults": self._defaults(),
             "steps": sandbox.steps,
             "stepsPerEpoch": problem.steps_per_epoch,
             "batches": [rows.tolist() for rows in order],
@@ -83,45 +84,63 @@ class Playground:
             "scales": scales,
             "totals": {"sum": self._total(averaged=False), "mean": self._total(averaged=True)},
             "optimizers": {name: self._optimizer(optimizer) for name, optimizer in OPTIMIZERS.items()},
-            "suitedRates": {other.optimizer.name: other.rate for other in run.contenders}
-            if len({other.optimizer.name for other in run.contenders}) > 1 and not sandbox.sampled
-            else {},
-            "fit": {
-                "view": fit.view.value,
-                "axes": [axis._asdict() for axis in fit.axes],
-                "rows": fit.rows.tolist(),
-                "groups": fit.groups.tolist(),
-                "styles": [fit.style(group) for group in range(max(1, len(fit.names)))],
-            },
+            "suitedRates": self._suited_rates(),
+            "fit": self._fit(),
             "classifies": bool(problem.classes),
-            "math": {
-                "parameters": [math.printer(parameter) for parameter in problem.free],
-                "gradient": self._template(gradient_of(_ANY)),
-                "term": '<math class="gradient"><msub><mi>g</mi>{p}</msub></math>',
-                "loss": math(LOSS),
-                "rowLoss": math(ROW_LOSS),
-                "prediction": math(problem.model.predictions[0]),
-                "residual": math(problem.recipe.residuals[0].symbol),
-            },
-            "words": {
-                key.removeprefix(prefix): entries[key] for key in sorted(entries) if key.startswith(prefix)
-            }
-            | {"step": lesson.catalogue("word.step"), "loss": lesson.catalogue("word.loss")},
-            "layout": {
-                "size": [plot.WIDTH, plot.HEIGHT],
-                "frame": [plot.LEFT, plot.TOP, plot.INNER_WIDTH, plot.INNER_HEIGHT],
-                "shapes": plot.SHAPES,
-                "mostPoints": plot.MOST_POINTS,
-                "rings": surface.RINGS,
-                "beads": surface.BEADS,
-                "likeSize": surface.LIKE_SIZE,
-                "ceiling": CEILING,
-                "sticks": STICKS,
-                "shownRows": SHOWN_ROWS,
-                "shownParameters": SHOWN_PARAMETERS,
-            },
+            "math": self._symbols(),
+            "words": self._words(),
+            "layout": _LAYOUT,
         }
         return Markup(as_javascript(description))
+
+    def _defaults(self) -> dict[str, Any]:
+        lesson, run, sandbox = self.lesson, self.lesson.run, self.lesson.sandbox
+        problem = sandbox.problem
+        return {
+            "rate": sandbox.rate,
+            "optimizer": run.optimizer.name,
+            "scale": self._scale(sandbox.judge),
+            "total": "mean" if problem.loss.averaged else "sum",
+            "sign": "right",
+            "x": problem.free[lesson.pair[0]].name,
+            "y": problem.free[lesson.pair[-1]].name,
+            "step": 0,
+        }
+
+    def _suited_rates(self) -> dict[str, float]:
+        """Where optimisers are compared, choosing one also chooses the rate it was given."""
+        rates = {other.optimizer.name: other.rate for other in self.lesson.run.contenders}
+        return rates if len(rates) > 1 and not self.lesson.sandbox.sampled else {}
+
+    def _fit(self) -> dict[str, Any]:
+        fit = self.fit
+        return {
+            "view": fit.view.value,
+            "axes": [axis._asdict() for axis in fit.axes],
+            "rows": fit.rows.tolist(),
+            "groups": fit.groups.tolist(),
+            "styles": [fit.style(group) for group in range(max(1, len(fit.names)))],
+        }
+
+    def _symbols(self) -> dict[str, Any]:
+        math, problem = self.lesson.math, self.lesson.problem
+        return {
+            "parameters": [math.printer(parameter) for parameter in problem.free],
+            "gradient": self._template(gradient_of(_ANY)),
+            "term": '<math class="gradient"><msub><mi>g</mi>{p}</msub></math>',
+            "loss": math(LOSS),
+            "rowLoss": math(ROW_LOSS),
+            "prediction": math(problem.model.predictions[0]),
+            "residual": math(problem.recipe.residuals[0].symbol),
+        }
+
+    def _words(self) -> dict[str, str]:
+        catalogue = self.lesson.catalogue
+        live = {
+            key.removeprefix("page.live."): key for key in catalogue.entries if key.startswith("page.live.")
+        }
+        keys = live | {"step": "word.step", "loss": "word.loss"}
+        return {name: catalogue.entries[key] for name, key in keys.items()}
 
     @staticmethod
     def _scale(judge: Judge) -> str:

@@ -13,7 +13,8 @@ from gdsheet.descent.run import Run
 MOST_NUMBERS = 30_000  # of the table, and again of the mini-batches' order
 FEWEST_ROWS = 300
 MOST_STEPS = 5_000
-BROWSER_WORK = 20_000_000  # equations worked out for one move of the slider
+ENOUGH_STEPS = 200  # to watch a model learn; rows are given up before these are
+BROWSER_WORK = 30_000_000  # equations worked out for one move of the slider
 TRIAL_WORK = 40_000  # numpy calls for one experiment
 
 
@@ -27,6 +28,9 @@ class Sandbox:
         self.run = run
         whole = run.problem
         kept = max(FEWEST_ROWS, MOST_NUMBERS // len(whole.original.inputs + whole.original.targets))
+        if not whole.batched:
+            bearable = BROWSER_WORK // (size_of(whole) * min(run.steps, ENOUGH_STEPS))
+            kept = min(kept, max(FEWEST_ROWS, bearable))
         self.sampled = whole.rows > kept
         self.judge = Judge(_sampled(whole, kept)) if self.sampled else run.judge
         self.problem = problem = self.judge.problem

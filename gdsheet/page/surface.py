@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from contourpy import FillType, contour_generator
 
 from gdsheet.algebra.to_numpy import Array
 from gdsheet.descent.judge import Judge, Status
@@ -88,9 +87,25 @@ def losses_over(
 
 def region(xs: Array, ys: Array, heights: Array, level: float) -> Iterator[Array]:
     """The outlines of where heights[x, y] is below a level, each as its xs and ys."""
+    from contourpy import FillType, contour_generator  # 20 ms, which a least-squares page never needs
+
     contours = contour_generator(xs, ys, heights.T, fill_type=FillType.OuterOffset)
     for points, offsets in zip(*contours.filled(-np.inf, level), strict=True):
         yield from (ring.T for ring in np.split(points, offsets[1:-1]))
+
+
+def _ellipse(xs: Array, ys: Array, heights: Array, level: float) -> Iterator[Array]:
+    """The same for a quadratic bowl whose bottom is the grid's middle. No grid resolves a thin valley."""
+    rise = heights[:: len(xs) // 2, :: len(ys) // 2] - (bottom := heights[len(xs) // 2, len(ys) // 2])
+    twist = (rise[2, 2] - rise[2, 0]) / 4
+    if not np.isfinite(rise).all() or level <= bottom:
+        return
+    curvatures, directions = np.linalg.eigh([[rise[2, 1], twist], [twist, rise[1, 2]]])
+    # A valley with a flat floor is drawn as an ellipse that is far longer than the frame.
+    radii = 1 / np.sqrt(np.maximum(curvatures / (level - bottom), 1e-3))
+    turn = np.linspace(0, 2 * np.pi, 65)
+    shares = (directions * radii) @ [np.cos(turn), np.sin(turn)]
+    yield np.array([v.mean() + share * np.ptp(v) / 2 for v, share in zip((xs, ys), shares, strict=True)])
 
 
 def surface(
@@ -110,8 +125,9 @@ def surface(
         if len(finite := heights[np.isfinite(heights)]):
             # In a bowl, the area within a ring grows as its radius squared.
             shares = (np.arange(1, RINGS + 1) / (RINGS + 1)) ** 2
+            outlines = _ellipse if problem.is_least_squares else region
             for level in dict.fromkeys(np.sort(finite)[(shares * len(finite)).astype(int)]):
-                plot.lines(region(values[0], values[1], heights, level), "ring")
+                plot.lines(outlines(values[0], values[1], heights, level), "ring")
     for index, run in enumerate(runs):
         xs, *rest = run.path[thinned(run.steps + 1)][:, pair].T
         ys = rest[0] if rest else np.interp(xs, values[0], heights, np.nan, np.nan)

@@ -10,7 +10,9 @@ function filled(blanks, v) {
 
 function worked(blanks, v, value) {
   const isLoneNumber = /^(\{\d+\})?$/.test(blanks);
-  return `${isLoneNumber ? "" : `${escaped(filled(blanks, v))} = `}<b>${numeral(value, 4)}</b>`;
+  const result = `<b>${numeral(value, 4)}</b>`;
+  if (isLoneNumber) return result;
+  return `<span class="unbroken">${escaped(filled(blanks, v))}</span> <span class="unbroken">= ${result}</span>`;
 }
 
 const mathFor = (template, index) => template.replaceAll("{p}", () => lesson.math.parameters[index]);

@@ -68,7 +68,7 @@ function change(changes) {
     showSettings();
   }
   draw();
-  // Browsers refuse more than a few history entries a second.
+  // Browsers refuse more than a few changes of address a second.
   clearTimeout(saving);
   saving = setTimeout(() => history.replaceState(null, "", fragmentOf(state)), 150);
 }
@@ -123,8 +123,7 @@ on("reset", "click", () => {
 on("rate-slider", "input", (slider) => {
   // Three digits where two would not move the rate, so that an arrow key never sticks.
   const [coarse, fine] = [2, 3].map((digits) => +(10 ** slider.value).toPrecision(digits));
-  const { value } = slider;
-  change({ rate: Math.abs(Math.log10(coarse) - value) < 0.01 ? coarse : fine });
+  change({ rate: Math.abs(Math.log10(coarse) - slider.value) < 0.01 ? coarse : fine });
 });
 on("rate", "change", ({ valueAsNumber: rate }) => change({ rate: rate > 0 ? rate : state.rate }));
 on("optimizer", "change", ({ value }) => change({ optimizer: value, rate: lesson.suitedRates[value] ?? state.rate }));
@@ -143,8 +142,10 @@ for (const [axis, other] of ["xy", "yx"]) {
 stage.addEventListener("pointerdown", (event) => {
   if (event.pointerType === "touch" && event.target !== handle) return;
   stage.setPointerCapture(event.pointerId);
+  surfacePlot.heldAxes = [surfacePlot.x, surfacePlot.y]; // or the frame could run away from the pointer
   if (event.target !== handle) dragStart(surfacePlot.valuesAt(event));
 });
+stage.addEventListener("lostpointercapture", () => (surfacePlot.heldAxes = null));
 stage.addEventListener("pointermove", (event) => {
   if (stage.hasPointerCapture(event.pointerId)) dragStart(surfacePlot.valuesAt(event));
 });

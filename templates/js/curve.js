@@ -4,7 +4,10 @@ function drawCurve(plot, run, step) {
   const first = run.curve[0][1];
   const highest = run.curve.reduce((most, [, loss]) => (loss > most ? loss : most), 0);
   const top = 1.05 * Math.min(highest, lesson.layout.ceiling * first, 1e150) || 1;
-  plot.setAxes({ label: say("step"), low: 0, high: lesson.steps, whole: true }, { label: say("loss"), low: 0, high: top });
+  plot.setAxes(
+    { label: say("step"), low: -0.025 * lesson.steps, high: 1.025 * lesson.steps, whole: true },
+    { label: say("loss"), low: -0.025 * top, high: top },
+  );
   const batched = lesson.batches.length > 0;
   const now = [step, batched ? run.lossAt(run.path[step]) : run.losses[step]];
   plot.front.innerHTML =

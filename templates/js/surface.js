@@ -64,7 +64,7 @@ function drawBackdrop(plot, { model, lossAt }, pair, axes) {
 
 function drawSurface(plot, handle, run, state) {
   const pair = pairOf(state);
-  const axes = surfaceAxes(run.model.window, pair, state.start);
+  const axes = plot.heldAxes?.slice(0, pair.length) ?? surfaceAxes(run.model.window, pair, state.start);
   const backdrop = JSON.stringify([axes, state.scale, state.total]);
   if (backdrop !== plot.backdropKey) drawBackdrop(plot, run, pair, axes);
   plot.backdropKey = backdrop;

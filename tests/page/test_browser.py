@@ -1,7 +1,6 @@
 """The page in real Chromium. The `visit` fixture fails on any console message or request."""
 
 import json
-import re
 
 import numpy as np
 import pytest
@@ -139,15 +138,19 @@ def test_an_experiment_sets_up_the_playground_and_plays(visit):
     assert page.evaluate("document.activeElement.textContent") == "Use the wrong sign"
 
 
-def test_live_contours_lie_where_contourpy_puts_the_still_ones(visit):
-    page = visit(lesson_page("optimizers"))
-    outlines = page.eval_on_selector_all(
+@pytest.mark.parametrize("name", ["optimizers", "plane", "penguins"])
+def test_live_and_still_contours_enclose_the_same_ground(visit, name):
+    """One is marching squares in JavaScript; the other an exact ellipse, or contourpy's."""
+    still, live = visit(lesson_page(name)).eval_on_selector_all(
         ".views",
-        "all => all.map(view => [...view.querySelectorAll('.ring')].map(ring => ring.getAttribute('d')))",
+        """views => views.map(view => [...view.querySelectorAll('.ring')].map(ring => {
+            const [outline, context] = [new Path2D(ring.getAttribute('d')), new OffscreenCanvas(1, 1).getContext('2d')];
+            const inside = (_, i) => context.isPointInPath(outline, 3 + 7 * (i % 40), 3 + 7 * Math.floor(i / 40));
+            return Array.from({ length: 40 * 33 }, inside);
+        }))""",
     )
-    for printed, drawn in zip(*outlines, strict=True):
-        corners = [np.array(re.findall(r"-?[\d.]+", d), dtype=float).reshape(-1, 2) for d in (printed, drawn)]
-        np.testing.assert_allclose(*([points.min(axis=0), points.max(axis=0)] for points in corners), atol=12)
+    assert 0.2 < np.mean(still) < 0.5
+    assert np.mean(np.not_equal(still, live)) < 0.02
 
 
 def test_a_job_too_large_for_the_playground_says_what_it_leaves_out(visit):
