@@ -121,7 +121,7 @@ class Judge:
     def _converged(self, point: Array, values: Values) -> bool:
         problem = self.problem
         if problem.is_least_squares and self.dependent:
-            return _passes(criteria.same_predictions, values[LOSS], self.exact_loss, *self._baseline_losses)
+            return _passes(criteria.same_predictions, values[LOSS], self.exact_loss, *self.baseline_losses)
         if self.exact is not None:
             found, exact = problem.in_original_units(point), problem.in_original_units(self.exact)
             return _passes(criteria.near_exact, found, exact, *self._sizes)
@@ -131,7 +131,7 @@ class Judge:
         with np.errstate(all="ignore"):
             if _passes(criteria.pulls_cancel, terms.sum(axis=1), np.abs(terms).sum(axis=1)):
                 return True
-        return not problem.loss.link and _passes(criteria.perfect_fit, values[LOSS], *self._baseline_losses)
+        return not problem.loss.link and _passes(criteria.perfect_fit, values[LOSS], *self.baseline_losses)
 
     @cached_property
     def _sizes(self) -> tuple[Array, float]:
@@ -143,7 +143,7 @@ class Judge:
         return np.sqrt(np.mean(inputs**2, axis=0)), float(np.sqrt(np.mean(targets**2)))
 
     @cached_property
-    def _baseline_losses(self) -> tuple[float, float]:
+    def baseline_losses(self) -> tuple[float, float]:
         """The loss of predicting each target's mean, and of predicting 0."""
         problem = self.problem
         targets = np.array([problem.known()[target] for target in problem.model.targets])

@@ -121,6 +121,7 @@ def _backpropagate(
                 is_intercept = used.kind == Kind.PARAMETER and number_of(slope) is not None
                 parts[used].append(mul(delta, slope, *[ONE] * is_intercept))
     depth = {symbol.name: model.depth[symbol][0] for symbol in model.definitions}
-    backward = sorted(backward[::-1], key=lambda equation: -depth[equation.symbol.name])
+    backward.reverse()
+    backward.sort(key=lambda equation: -depth[equation.symbol.name])
     terms = [Equation(Sym(Kind.TERM, parameter.name), add(*reversed(parts[parameter]))) for parameter in free]
     return backward, terms, deltas

@@ -14,7 +14,8 @@ from gdsheet.workbook.grid import Book, Sheet
 from gdsheet.workbook.live import Ref
 from gdsheet.workbook.styles import GREY, INK, ROW_HEIGHT, RULE, SERIES, TIDY_FORMATS, Style
 
-_PRINTED_ROWS = 110  # a few pages of each sheet, not hundreds
+_PRINTED_ROWS = 60  # a few pages of each sheet, not hundreds
+_PRINTED_COLUMNS = 18
 _PAGE_WIDTH = 230  # in characters; anything wider would shrink past reading
 _FIRST_FREE_FORMAT = 300
 
@@ -34,15 +35,19 @@ def dress(book: Book) -> None:
         _set_up_printing(sheet)
 
 
-def highlight(
-    sheet: Sheet, cells: Ref, condition: str, *, fill: str | None = None, colour: str = INK
-) -> None:
+def highlight(sheet: Sheet, cells: Ref, condition: str, *, fill: str) -> None:
     """Recolour the cells where a formula, written for the first of them, holds."""
-    look = DifferentialStyle(
-        font=Font(color=colour), fill=PatternFill("solid", bgColor=fill) if fill else None
-    )
+    look = DifferentialStyle(fill=PatternFill("solid", bgColor=fill))
     area = cells.spell(sheet.name).replace("$", "")
     sheet.settings.conditional_formatting.add(area, Rule("expression", dxf=look, formula=[condition]))
+
+
+def blank_unused(sheet: Sheet, cells: Ref, switch_column: int) -> None:
+    """An unused row borrows a used row's inputs, so that it causes no error. Showing them would confuse."""
+    switch = f"${get_column_letter(switch_column)}{cells.row}"
+    look = DifferentialStyle(numFmt=NumberFormat(_FIRST_FREE_FORMAT - 1, ";;;"))
+    rule = Rule("expression", dxf=look, formula=[f"AND(ISNUMBER({switch}),{switch}=0)"], stopIfTrue=True)
+    sheet.settings.conditional_formatting.add(cells.spell(sheet.name), rule)
 
 
 def outline(sheet: Sheet, cells: Ref, condition: str) -> None:
@@ -104,13 +109,15 @@ def _merged(runs: list[tuple[int, int]]) -> list[tuple[int, int]]:
 def _set_up_printing(sheet: Sheet) -> None:
     settings = sheet.settings
     rows, columns = sheet.printed or (min(sheet.last_row, _PRINTED_ROWS), sheet.last_column)
+    columns = min(columns, _PRINTED_COLUMNS) if sheet.printed is None else columns
     width = sum(map(sheet.width, range(1, columns + 1)))
+    one_page = bool(settings._charts)
     settings.print_area = f"A1:{get_column_letter(columns)}{rows}"
-    settings.page_setup.orientation = "landscape" if width > 125 else "portrait"
+    settings.page_setup.orientation = "landscape" if width > max(140, 4 * rows * one_page) else "portrait"
     settings.page_setup.paperSize = settings.PAPERSIZE_A4
     settings.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
     settings.page_setup.fitToWidth = 1 + int(width // _PAGE_WIDTH)
-    settings.page_setup.fitToHeight = 1 if sheet.settings._charts else 0
+    settings.page_setup.fitToHeight = int(one_page)
     margins = settings.page_margins
     margins.left = margins.right = margins.top = 0.5
     margins.bottom, margins.footer = 0.7, 0.3

@@ -140,13 +140,17 @@ class _Assembly:
 
         drawn = figures.thinned(workings, main.descent, [LOSS, *draft.pair])
         path = figures.path_figure(draft, workings, drawn, shown.point)
-        pictures = [
-            figures.fit_figure(draft, workings, table, rows, shown.point, final),
-            figures.loss_figure(draft, drawn, main.epochs),
-            path,
-        ]
+        fit, *more = figures.fit_figures(draft, workings, table, rows, shown.point, final)
+        pictures = [fit, figures.loss_figure(draft, drawn, main.epochs), *more, path]
         surface.write(
-            draft, tabs["surface"], main.descent, rows, outcome.measures["loss"], self.products, path
+            draft,
+            tabs["surface"],
+            workings,
+            main.descent,
+            rows,
+            outcome.measures["loss"],
+            self.products,
+            path,
         )
         if self.run.contenders:
             rates = compare.write_rates(draft, tabs["compare"])

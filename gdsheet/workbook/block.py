@@ -18,13 +18,13 @@ import numpy as np
 from gdsheet.algebra.expression import Expr, Kind, Sym, substitute
 from gdsheet.descent.optimizers import Optimizer
 from gdsheet.descent.recipe import COUNTED, LOSS, ROW_LOSS, ROWS, Recipe
-from gdsheet.workbook.appearance import highlight
+from gdsheet.workbook.appearance import blank_unused
 from gdsheet.workbook.columns import Column, Scope, Words, put_groups, put_headings, put_rows
 from gdsheet.workbook.draft import of
 from gdsheet.workbook.formulas import total
 from gdsheet.workbook.grid import Sheet
 from gdsheet.workbook.live import Ref, Rows, across
-from gdsheet.workbook.styles import HEADING, LABEL, RULE, Role
+from gdsheet.workbook.styles import HEADING, LABEL, Role
 from gdsheet.workbook.sums import Sums
 
 INDEX_COLUMN = 1
@@ -110,7 +110,14 @@ class Block:
         put_rows(sheet, self.rows, INDEX_COLUMN + 1, self.working, scope, where)
         put_rows(sheet, self.rows, self.label_column + 1, self.terms, scope, where)
         if COUNTED in scope:
-            self._dim_unused(sheet, scope[COUNTED])
+            area = Ref(
+                sheet.name,
+                int(self.rows.min()),
+                INDEX_COLUMN + 1,
+                None,
+                (int(self.rows.max()), self.last_column),
+            )
+            blank_unused(sheet, area, scope[COUNTED].column)
 
     def put_sums(self, sheet: Sheet, scope: Scope, count: Any) -> None:
         """The loss and the gradients, given the cell that holds N."""
@@ -145,16 +152,3 @@ class Block:
         }
         pull = total(across(list(point.values())), across(list(cells.values())))
         return cells | {ROW_LOSS: sheet.put(row, loss_column, rest.row_loss(point, pull), Role.ERROR.cell)}
-
-    def _dim_unused(self, sheet: Sheet, counted: Ref) -> None:
-        """An unused row borrows a used row's inputs, so that it causes no error. It should not draw the eye."""
-        first = counted.at(0)
-        switch = first.spell(sheet.name).rsplit("$", 1)[0] + str(first.row)
-        area = Ref(sheet.name, first.row, INDEX_COLUMN, None, (int(self.rows.max()), self.last_column))
-        highlight(
-            sheet,
-            area,
-            f"AND(ISNUMBER($A{first.row}),ISNUMBER({switch}),{switch}=0)",
-            fill="FFFFFF",
-            colour=RULE,
-        )

@@ -11,13 +11,15 @@ from openpyxl.chart.shapes import GraphicalProperties
 from openpyxl.chart.text import RichText, Text
 from openpyxl.chart.title import Title
 from openpyxl.drawing.line import LineProperties
+from openpyxl.drawing.spreadsheet_drawing import AnchorMarker, OneCellAnchor
 from openpyxl.drawing.text import CharacterProperties, Paragraph, ParagraphProperties, RegularTextRun
-from openpyxl.utils import get_column_letter
+from openpyxl.drawing.xdr import XDRPositiveSize2D
+from openpyxl.utils.units import cm_to_EMU
 
 from gdsheet.workbook.grid import Sheet
 from gdsheet.workbook.live import Ref
 from gdsheet.workbook.rows_xml import legal_text
-from gdsheet.workbook.styles import GREY, INK, RULE
+from gdsheet.workbook.styles import GREY, INK, ROW_HEIGHT, RULE
 
 _POINT = 12_700  # in the drawing unit
 _MARKERS: Any = ("circle", "triangle", "diamond", "square")
@@ -38,12 +40,15 @@ class Figure(NamedTuple):
     y_title: str
     traces: Sequence[Trace]
     logarithmic: bool = False
+    x_end: float | None = None
+    y_start: float | None = None
 
 
-def draw(sheet: Sheet, figure: Figure, row: int, column: int, size: tuple[float, float]) -> None:
-    """`size` is in centimetres."""
+def draw(
+    sheet: Sheet, figure: Figure, row: int, column: int, size: tuple[float, float], lower: float = 0
+) -> None:
+    """`size` is in centimetres. The chart starts `lower` points below the top of the row."""
     chart: Any = ScatterChart(scatterStyle="lineMarker", varyColors=False)
-    chart.width, chart.height = size
     chart.roundedCorners = False
     chart.title = _title(figure.title, 12, INK)
     chart.graphical_properties = GraphicalProperties(ln=LineProperties(solidFill=RULE))
@@ -55,6 +60,7 @@ def draw(sheet: Sheet, figure: Figure, row: int, column: int, size: tuple[float,
         axis.graphicalProperties = GraphicalProperties(ln=LineProperties(solidFill=RULE))
         axis.majorGridlines.spPr = GraphicalProperties(ln=LineProperties(solidFill="EDF0F2"))
     chart.x_axis.axPos = "b"
+    chart.x_axis.scaling.max, chart.y_axis.scaling.min = figure.x_end, figure.y_start
     if figure.logarithmic:
         chart.y_axis.scaling.logBase = 10
     chart.series = [_series(sheet, trace) for trace in figure.traces]
@@ -62,14 +68,18 @@ def draw(sheet: Sheet, figure: Figure, row: int, column: int, size: tuple[float,
         chart.legend.position, chart.legend.overlay = "b", False
     else:
         chart.legend = None
-    sheet.settings.add_chart(chart, f"{get_column_letter(column)}{row}")
+    while lower >= (height := sheet.heights.get(row, ROW_HEIGHT)):
+        lower, row = lower - height, row + 1
+    corner = AnchorMarker(col=column - 1, row=row - 1, rowOff=int(lower * _POINT))
+    chart.anchor = OneCellAnchor(corner, XDRPositiveSize2D(*map(cm_to_EMU, size)))
+    sheet.settings.add_chart(chart)
 
 
 def _title(words: str, size: int, colour: str) -> Title:
     font = CharacterProperties(sz=100 * size, b=size > 10, solidFill=colour)
     paragraph = Paragraph(
         pPr=ParagraphProperties(defRPr=font), r=[RegularTextRun(font, legal_text(words)[:200])]
-    )  # type: ignore[arg-type]
+    )
     return Title(tx=Text(rich=RichText(p=[paragraph])), overlay=False)
 
 
@@ -85,7 +95,7 @@ def _series(sheet: Sheet, trace: Trace) -> XYSeries:
     if isinstance(trace.name, str):
         series.tx = SeriesLabel(v=legal_text(trace.name))
     else:
-        cache = StrData(ptCount=1, pt=[StrVal(v=str(trace.name.value))])  # type: ignore[arg-type]
+        cache = StrData(ptCount=1, pt=[StrVal(v=str(trace.name.value))])
         series.tx = SeriesLabel(strRef=StrRef(f=trace.name.fixed.spell(None), strCache=cache))
     series.smooth = False
     width = {"line": 2.25, "dashed": 1.75, "fine": 1.5, "thin": 0.75, "trail": 1.25}.get(trace.look)
@@ -97,7 +107,7 @@ def _series(sheet: Sheet, trace: Trace) -> XYSeries:
     line.prstDash = "dash" if trace.look == "dashed" else "solid"
     series.spPr = GraphicalProperties(ln=line, solidFill=None if width else trace.colour)
     few = len(trace.x.whole.value) < 40
-    size = {"dots": 7 if few else 4, "trail": 4, "shade": 6, "spot": 9}.get(trace.look)
+    size = {"dots": 8 if few else 4, "trail": 4, "shade": 3, "spot": 9}.get(trace.look)
     series.marker = Marker("none")
     if size:
         paint = GraphicalProperties(solidFill=trace.colour, ln=LineProperties(noFill=True))

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from gdsheet.algebra.expression import ONE, Equation, Expr, Kind, Num, Op, Sym, rewrite, substitute, symbols
 from gdsheet.algebra.to_text import text
 from gdsheet.algebra.tokens import display_width
+from gdsheet.descent.model import SHIFT, SOFTMAX_TOTAL
 from gdsheet.descent.optimizers import RATE, TIME, Optimizer
 from gdsheet.descent.problem import Problem
 from gdsheet.descent.recipe import COUNTED, ROW_LOSS, Recipe
@@ -49,6 +50,8 @@ class Words:
         self.say = say
         model = problem.model
         self.names: dict[Sym, str] = {RATE: problem.settings.rate_symbol, COUNTED: say("column.counted")}
+        if problem.loss.link == "softmax":
+            self.names |= {SHIFT: say("column.shift"), SOFTMAX_TOTAL: say("column.softmax_total")}
         for target in model.targets:
             which = "" if len(model.targets) == 1 else f" {target.name.rpartition('=')[2]}"
             self.names[Sym(Kind.PREDICTION, target.name)] = say("column.prediction") + which
@@ -169,6 +172,10 @@ def live_rule(expr: Expr, scope: Scope) -> Expr:
 
 def put_headings(sheet: Sheet, row: Rows, first: int, columns: Sequence[Column]) -> None:
     for place, column in enumerate(columns, first):
+        if column.symbol.kind == Kind.ONE:
+            sheet.widths.setdefault(place, 6)
+        if column.symbol.kind == Kind.RESIDUAL:
+            sheet.widen(place, column.heading.split("\n")[-1][2:])
         sheet.heading(row, place, column.heading, column.role.heading)
 
 
@@ -183,7 +190,7 @@ def put_groups(sheet: Sheet, row: int, first: int, columns: Sequence[Column]) ->
 def put_rows(
     sheet: Sheet, rows: Rows, first: int, columns: Sequence[Column], scope: Scope, where: Any = None
 ) -> None:
-    """Each column's formulas. The scope says where the given quantities come from, and gains the new cells."""
+    """Each column's formulas. The scope says where given quantities are, and gains the new cells."""
     for place, column in enumerate(columns, first):
         content = scope[column.symbol] if column.expr is None else substitute(column.expr, scope)
         style = column.role.cell.but(tidy=True) if column.symbol.kind == Kind.SCALED else column.role.cell

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from gdsheet.algebra.expression import Expr, Kind, Sym
 from gdsheet.descent.optimizers import RATE
 from gdsheet.descent.run import Run
@@ -27,8 +29,7 @@ class Draft:
         self.recipe = self.plan.recipe
         self.book = book = Book(title_of(problem, self.say), self.say("language.font"))
 
-        # A classifier's picture shows one step, so it opens on the last. A regression's shows both.
-        self.shown_step = book.name("shown_step", run.steps if problem.classes else 1)
+        self.shown_step = book.name("shown_step", _telling_step(run))
         self.rate = book.name("learning_rate", run.rate)
         self.starts = {p: book.name(f"start_{p.name}", problem.start[p]) for p in problem.parameters}
         self.constants = {
@@ -54,6 +55,14 @@ class Draft:
         )
         ranked = sorted(problem.free, key=lambda p: (-problem.model.layer_of[p], -moved[p]))
         return [parameter for parameter in problem.free if parameter in ranked[:2]]
+
+
+def _telling_step(run: Run) -> int:
+    """The step to open on: for a network the start; else the first whose fit lies among the data."""
+    if run.problem.is_network:
+        return 0
+    near = np.flatnonzero(run.losses[1:] <= run.judge.baseline_losses[0])
+    return int(near[0]) + 1 if len(near) and not run.problem.loss.link else 1
 
 
 def of(kind: Kind, parameter: Sym) -> Sym:

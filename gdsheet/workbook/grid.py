@@ -19,9 +19,10 @@ from gdsheet.algebra.tokens import display_width
 from gdsheet.errors import InputError
 from gdsheet.workbook.live import Name, Ref, Rows, as_stored, spell, value_of
 from gdsheet.workbook.rows_xml import Strip
-from gdsheet.workbook.styles import NOTE, PLAIN, ROW_HEIGHT, TITLE, Style
+from gdsheet.workbook.styles import LOGICAL, NOTE, PLAIN, ROW_HEIGHT, TITLE, Style
 
 COLUMN_WIDTH = 12.0
+_NUMBER_WIDTH = 12.0  # holds the longest tidied number, -9,999,999.0, so that none shows as ###
 
 
 class Book:
@@ -103,6 +104,8 @@ class Sheet:
                 limit = limits.EXCEL_FORMULA_CHARACTERS
                 raise InputError("book.long_formula", sheet=self.name, length=spelling.longest, limit=limit)
             content = value_of(content) if value is None else as_stored(value)
+        if getattr(content, "dtype", None) == np.bool_:
+            style = style.but(format=LOGICAL)
         number = self.book.style_number(style)
         if isinstance(row, np.ndarray):
             uniform = not isinstance(content, np.ndarray)
@@ -136,6 +139,7 @@ class Sheet:
                 "book.large_sheet", sheet=self.name, rows=limits.EXCEL_ROWS, columns=limits.EXCEL_COLUMNS
             )
         if style.tidy:
+            self.widths[strip.column] = max(self.width(strip.column), _NUMBER_WIDTH)
             self.tidied.setdefault(strip.column, []).append((int(first), int(last)))
 
     def _flat(self, numbers: Any, rows: Any, where: Any) -> Any:

@@ -37,7 +37,7 @@ class Package:
         custom: Any = CustomPropertyList()
         for name, value in book.properties.items():
             custom.append(StringProperty(name=name, value=value))
-        book.package.custom_doc_props = custom  # type: ignore[attr-defined]
+        book.package.custom_doc_props = custom
 
     def write(self, stream: BinaryIO, *, handout: bool = False) -> None:
         """With `handout`, the working sheets are hidden, which keeps them out of a PDF."""

@@ -122,7 +122,7 @@ class Plan:
         problem = self.problem
         scoring, free = len(problem.recipe.scoring), len(problem.free)
         per_row = scoring + len(problem.recipe.backward) + len(problem.scaling.columns) + 4
-        figures = min(self.rows, 300) * (scoring + 8) + (3 * free + 1000 * bool(problem.classes)) * (
+        figures = min(self.rows, 300) * (scoring + 8) + (3 * free + 1200 * bool(problem.classes)) * (
             scoring + 8
         )
         return (

@@ -138,7 +138,7 @@ def rows_xml(
                     band[0].rows[part].tolist(), _fragments(band, part, labels), strict=True
                 ):
                     rows.setdefault(row, []).append((column, fragment))
-        out = []
+        out: list[str] = []
         for row in sorted(rows):
             height = f' ht="{heights[row]}" customHeight="1"' if row in heights else ""
             out += f'<row r="{row}"{height}>', *[fragment for _, fragment in sorted(rows[row])], "</row>"

@@ -6,6 +6,8 @@ from typing import Any
 
 INK, GREY, RULE = "1F2933", "616E7C", "CBD2D9"
 ROW_HEIGHT = 16.5
+# Left as General, a TRUE under a conditional format crashes LibreOffice 7.4 when it is first drawn.
+LOGICAL = '"TRUE";"TRUE";"FALSE"'
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,9 @@ INDEX = Style(colour=GREY, align="right", format="0")
 INPUT = Style(fill="FFF6CC", colour="0000C8", align="right", line="box")
 PERCENT = Style(align="right", format="0.0%", bold=True)
 
+# A loss is never negative, so two conditions cover every size without a conditional format.
+MAP_CELL = Style(size=10, align="center", format="[<0.1]0.0E+00;[<100000]0.00;0.0E+00")
+
 GOOD, WARNING, BAD = "D3EFDD", "FDEBC8", "FBD5D5"
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 SERIES = ("0072B2", "D55E00", "009E73", "CC79A7", "E69F00", "56B4E9", "000000", "999999")
@@ -75,7 +80,6 @@ SERIES = ("0072B2", "D55E00", "009E73", "CC79A7", "E69F00", "56B4E9", "000000", 
 TIDY_FORMATS = (
     ("equal", ("0",), "0"),
     ("between", ("-0.01", "0.01"), "0.00E+00"),
-    ("between", ("-1", "1"), "0.0000"),
     ("between", ("-1000", "1000"), "0.000"),
     ("between", ("-9999999", "9999999"), "#,##0.0"),
     ("notBetween", ("-9999999", "9999999"), "0.00E+00"),

@@ -62,19 +62,24 @@ def write_curves(
         trails.append(Trace(name, path[pair[0] if len(pair) > 1 else STEP], path[pair[-1]], colour, "fine"))
     values = np.concatenate([np.ravel(loss[LOSS].value) for loss in losses])
     race = Figure(
-        say("chart.compared"), say("word.step"), say("word.loss"), curves, bool(np.nanmin(values) > 0)
+        say("chart.compared"),
+        say("word.step"),
+        say("word.loss"),
+        curves,
+        bool(np.nanmin(values) > 0),
+        draft.run.steps,
     )
     below = _HEADINGS + len(rates) + 2
-    draw(sheet, race, below, 1, (17, 10))
+    draw(sheet, race, below, 1, (17, 12))
     draw(
         sheet,
         Figure(say("chart.path"), pair[0].name if len(pair) > 1 else say("word.step"), pair[-1].name, trails),
         below,
         _NAME + 2,
-        (17, 10),
+        (17, 12),
     )
     sheet.widths[_NAME + 1] = 5
     sheet.introduce(say("compare.title"), say("compare.explanation"))
     sheet.last_column = _NAME + 9
-    sheet.printed = (below + 19, sheet.last_column)
+    sheet.printed = (below + 21, sheet.last_column)
     return race

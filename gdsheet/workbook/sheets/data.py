@@ -11,15 +11,16 @@ from gdsheet.algebra.simplify import add
 from gdsheet.descent.dataset import Dataset
 from gdsheet.descent.recipe import COUNTED, ROWS
 from gdsheet.workbook import formulas as f
-from gdsheet.workbook.appearance import highlight
+from gdsheet.workbook.appearance import blank_unused, highlight
 from gdsheet.workbook.draft import Draft
 from gdsheet.workbook.grid import Sheet
 from gdsheet.workbook.live import Name, Ref
 from gdsheet.workbook.plan import WIDE
-from gdsheet.workbook.styles import BAD, HEADING, INDEX, INPUT, LABEL, NOTE, NUMBER, PROSE, RULE, Role
+from gdsheet.workbook.styles import BAD, HEADING, INDEX, INPUT, LABEL, NOTE, NUMBER, PROSE, Role
 
 FINE = "✓"
 _TEXT_COLUMNS = 8
+_PRINTED_ROWS = 250
 _WARNING, _NOTES, _COUNT, _MEAN, _SPREAD = range(3, 8)
 
 
@@ -98,6 +99,8 @@ class _DataSheet:
         notes = [problem.settings.credit or "", *map(self.say.say, self.dataset.notes())]
         sheet.paragraph(_NOTES, 1, _TEXT_COLUMNS, " ".join(filter(None, notes)), NOTE)
         sheet.freeze(self.headings)
+        sheet.printed = (min(sheet.last_row, _PRINTED_ROWS), max(sheet.last_column, _TEXT_COLUMNS))
+        sheet.settings.print_title_rows = f"{self.headings}:{self.headings}"
         return DataCells(self.columns, self.ranges, warning)
 
     def put_table(self) -> None:
@@ -131,7 +134,7 @@ class _DataSheet:
             self.recognised.append(self.add(self.say("data_sheet.known", name=name), matches, INDEX))
 
     def switch_rows(self) -> dict[str, Ref]:
-        """An unused row takes the first used row's values, so that ln(x) meets no blank and charts no stray 0."""
+        """An unused row takes the first used row's values, so ln(x) meets no blank and no chart a 0."""
         tests = [
             f.formula(
                 "ISNUMBER({})" if name in self.dataset.numbers else '{}<>""', cells, value=self.filled * 1.0
@@ -167,7 +170,7 @@ class _DataSheet:
                 scaled.term in self.ranges
                 and not self.spare
                 and self.columns[scaled.term] in self.typed.values()
-            )  # type: ignore[index]
+            )
             mean = sheet.put(_MEAN, place, f.mean(term) if plain else self.average(term), NUMBER).fixed
             spread = f.spread(term) if plain else call("sqrt", self.average((term - mean) ** 2))
             scope[scaled.mean], scope[scaled.spread] = mean, sheet.put(_SPREAD, place, spread, NUMBER).fixed
@@ -176,17 +179,12 @@ class _DataSheet:
             self.keep(scaled.symbol, cells, f"scaled_{scaled.symbol.name}")
         if self.spare:
             first = self.columns[COUNTED].at(0)
-            area = Ref(sheet.name, first.row, first.column, None, (int(self.rows[-1]), self.column))
-            highlight(
-                sheet,
-                area,
-                first.spell(sheet.name).rsplit("$", 1)[0] + f"{first.row}=0",
-                fill="FFFFFF",
-                colour=RULE,
-            )
+            area = Ref(sheet.name, first.row, first.column + 1, None, (int(self.rows[-1]), self.column))
+            blank_unused(sheet, area, first.column)
 
     def average(self, values: Expr) -> Expr:
-        return f.total(values * self.ranges[COUNTED] if self.spare else values) / self.draft.scope[ROWS]
+        count: Expr = self.draft.scope[ROWS]
+        return f.total(values * self.ranges[COUNTED] if self.spare else values) / count
 
     def put_warning(self) -> Ref:
         """The first thing that is wrong with the table, in words."""

@@ -37,7 +37,7 @@ def write(
         *(Column(parameter, parameter.name, say("group.parameters"), None) for parameter in free),
         Column(LOSS, "E", say("group.batch_loss" if draft.problem.batched else "group.loss"), None),
         *(
-            Column(of(Kind.GRADIENT, p), words.owned(of(Kind.GRADIENT, p)), say("column.gradient"), None)
+            Column(of(Kind.GRADIENT, p), words.owned(of(Kind.GRADIENT, p)), say("group.terms"), None)
             for p in free
         ),
         *(

@@ -153,7 +153,7 @@ class _Solver:
 
     def raw_product(self, i: int, j: int) -> Expr:
         if self.intercept is None:
-            return self.centred[i][j]  # type: ignore[no-any-return]
+            return self.centred[i][j]
         shift = mul(self.weight, *(self.means[k] for k in (i, j) if k != self.intercept))
         if self.intercept in (i, j):
             return shift

@@ -6,6 +6,7 @@ import numpy as np
 
 from gdsheet.algebra.expression import Expr, Sym, call
 from gdsheet.descent.recipe import LOSS
+from gdsheet.descent.tuning import round_down
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.charts import Figure, Trace
 from gdsheet.workbook.columns import Scope
@@ -20,7 +21,7 @@ from gdsheet.workbook.styles import INDEX, INK, SERIES, Role
 _MOST_STEPS = 1500
 _MOST_ROWS = 300
 _CURVE_POINTS = 41
-_MAP_COLUMNS, _MAP_ROWS = 41, 23
+_MAP_COLUMNS, _MAP_ROWS = 37, 15
 _SHOWN, _LAST = SERIES[1], SERIES[0]
 
 
@@ -45,7 +46,7 @@ def loss_figure(draft: Draft, steps: Mapping[Sym, Ref], epochs: Mapping[Sym, Ref
             Trace(say("group.batch_loss"), steps[STEP], steps[LOSS], SERIES[4], "thin"),
             Trace(say("epochs.loss"), epochs[STEP], epochs[LOSS], Role.ERROR.dark, "line"),
         ]
-    return Figure(say("chart.loss"), say("word.step"), say("word.loss"), traces)
+    return Figure(say("chart.loss"), say("word.step"), say("word.loss"), traces, x_end=draft.run.steps)
 
 
 def path_figure(draft: Draft, workings: Workings, steps: Mapping[Sym, Ref], shown: Point) -> Figure:
@@ -64,18 +65,25 @@ def path_figure(draft: Draft, workings: Workings, steps: Mapping[Sym, Ref], show
     return Figure(say("chart.path"), names[0], names[1], traces)
 
 
-def fit_figure(
+def fit_figures(
     draft: Draft, workings: Workings, data: DataCells, result: Scope, shown: Point, final: Point
-) -> Figure:
-    """The picture that suits the number of inputs, and the kind of target."""
-    fit = _Fit(draft, workings, data, result, shown, final)
-    inputs = draft.problem.original.inputs
-    numeric = all(symbol.name in draft.problem.dataset.numbers for symbol in inputs)
-    if numeric and len(inputs) == 1 and len(draft.problem.model.predictions) == 1:
-        return fit.curve(inputs[0])
-    if not draft.problem.classes:
-        return fit.predicted_against_actual()
-    return fit.boundary(*inputs) if numeric and len(inputs) == 2 else fit.confidence()
+) -> list[Figure]:
+    """The picture that suits the inputs and the target. One that can hold only one step comes twice."""
+    fit, problem = _Fit(draft, workings, data, result, shown, final), draft.problem
+    model, inputs = problem.original, problem.original.inputs
+    numeric = all(symbol.name in problem.dataset.numbers for symbol in inputs)
+    if numeric and len(inputs) == 1 and len(model.predictions) == 1:
+        return [fit.curve(inputs[0])]
+    if not problem.classes:
+        return [fit.predicted_against_actual()]
+    flat = numeric and len(inputs) == 2
+    if flat and len(model.scores) == 1 and model.is_linear(model.scores, inputs):
+        return [fit.straight_boundary(*inputs)]
+    figures = []
+    for key, point in (("chart.last", final), ("chart.shown", shown)):
+        figure = fit.regions(inputs[0], inputs[1], point) if flat else fit.confidence(point)
+        figures.append(figure._replace(title=draft.say("chart.at", title=figure.title, step=draft.say(key))))
+    return figures
 
 
 class _Fit:
@@ -92,11 +100,9 @@ class _Fit:
     def copy(self, symbol: Sym, heading: str = "") -> Ref:
         return self.table.add(heading or self.draft.words.heading(symbol), self.result[symbol][self.rows])
 
-    def at_shown_step(self) -> Scope:
+    def at(self, point: Point) -> Scope:
         scope = {symbol: cells[self.rows] for symbol, cells in self.data.columns.items()}
-        return self.table.work_out(
-            list(self.draft.recipe.forward), {**self.draft.scope, **scope, **self.shown}
-        )
+        return self.table.work_out(list(self.draft.recipe.forward), {**self.draft.scope, **scope, **point})
 
     def spaced(self, table: Table, symbol: Sym, shares: np.ndarray) -> Ref:
         """Values of an input, at these shares of the way from its least to its greatest."""
@@ -126,7 +132,7 @@ class _Fit:
         diagonal = self.spaced(self.workings.table("diagonal", 2), target, np.array([0.0, 1.0]))
         traces = [
             Trace(say("chart.perfect"), diagonal, diagonal, SERIES[-1], "thin"),
-            Trace(say("chart.shown"), actual, self.at_shown_step()[prediction], _SHOWN, "dots", 1),
+            Trace(say("chart.shown"), actual, self.at(self.shown)[prediction], _SHOWN, "dots", 1),
             Trace(say("chart.last"), actual, self.copy(prediction), _LAST, "dots"),
         ]
         return Figure(
@@ -136,7 +142,7 @@ class _Fit:
     def by_class(
         self, table: Table, classes: Ref, x: Ref, y: Ref, spare: Sequence[Expr]
     ) -> list[tuple[Ref, Ref]]:
-        """A pair of columns per class. Other classes' points hide under its first one, as #N/A would be an error."""
+        """Two columns per class. Other classes' points hide under its first, as #N/A would be an error."""
         pairs = []
         firsts = self.workings.table("firsts", 1)
         for number, label in enumerate(self.draft.problem.classes, 1):
@@ -161,8 +167,8 @@ class _Fit:
             for number, (label, pair) in enumerate(zip(self.draft.problem.classes, pairs, strict=True))
         ]
 
-    def confidence(self) -> Figure:
-        scope = self.at_shown_step()
+    def confidence(self, point: Point) -> Figure:
+        scope = self.at(point)
         misses = [
             call("abs", scope[p] - scope[y])
             for p, y in zip(self.model.predictions, self.model.targets, strict=True)
@@ -175,22 +181,29 @@ class _Fit:
             self.class_dots(self.numbers, right),
         )
 
-    def boundary(self, x: Sym, y: Sym) -> Figure:
-        original = self.draft.problem.original
-        xs, ys = self.copy(x), self.copy(y)
-        dots = self.class_dots(xs, ys)
-        straight = len(original.scores) == 1 and original.is_linear(original.scores, (x, y))
-        traces = [*dots, self.line(x, y)] if straight else [*self.regions(x, y, (xs.at(0), ys.at(0))), *dots]
-        return Figure(self.say("chart.boundary"), x.name, y.name, traces)
+    def plane(self, x: Sym, y: Sym, traces: Sequence[Trace]) -> Figure:
+        # Left to itself, an axis starts at 0 and squeezes data like 170 to 210 into a strip.
+        values = self.draft.problem.columns[y]
+        spread = float(np.ptp(values))
+        far = spread and values.min() > 2 * spread and not self.draft.problem.settings.spare_rows
+        start = (values.min() // round_down(spread / 4) - 1) * round_down(spread / 4) if far else None
+        return Figure(self.say("chart.boundary"), x.name, y.name, traces, y_start=start)
 
-    def line(self, x: Sym, y: Sym) -> Trace:
+    def straight_boundary(self, x: Sym, y: Sym) -> Figure:
+        lines = [
+            Trace(self.say("chart.shown"), *self.line(x, y, self.shown), SERIES[-1], "dashed"),
+            Trace(self.say("chart.last"), *self.line(x, y, self.final), INK, "line"),
+        ]
+        return self.plane(x, y, [*self.class_dots(self.copy(x), self.copy(y)), *lines])
+
+    def line(self, x: Sym, y: Sym, point: Point) -> tuple[Ref, Ref]:
         """Where the score is 0, between the two points at which that leaves the data's box."""
         corners = self.workings.table("corners", 3)
         xs, ys = (
             self.spaced(corners, x, np.array([0.0, 1, 0])),
             self.spaced(corners, y, np.array([0.0, 0, 1])),
         )
-        scores = corners.predict({x: xs, y: ys}, self.shown)[self.model.scores[0]]
+        scores = corners.predict({x: xs, y: ys}, point)[self.model.scores[0]]
         base, along, up = scores.at(0), scores.at(1) - scores.at(0), scores.at(2) - scores.at(0)
         ends = self.workings.table("boundary", 2)
         side = ends.add(self.say("workings.share"), np.array([0.0, 1.0]))
@@ -200,28 +213,27 @@ class _Fit:
 
         across = ends.add(self.say("workings.share"), within(-(base + side * up) / along))
         rising = within(-(base + across * along) / up)
-        return Trace(
-            self.say("chart.even"),
+        return (
             ends.add(x.name, xs.at(0) + across * (xs.at(1) - xs.at(0))),
             ends.add(y.name, ys.at(0) + rising * (ys.at(2) - ys.at(0))),
-            INK,
-            "line",
         )
 
-    def regions(self, x: Sym, y: Sym, spare: Sequence[Expr]) -> list[Trace]:
-        """A grid of pale squares in the colour of the class predicted there."""
+    def regions(self, x: Sym, y: Sym, point: Point) -> Figure:
+        """Dots in the predicted class's colour: small, as programs differ on which series is on top."""
+        data = self.copy(x), self.copy(y)
         table = self.workings.table("map", _MAP_COLUMNS * _MAP_ROWS)
-        shares = np.meshgrid(np.linspace(0, 1, _MAP_COLUMNS), np.linspace(0, 1, _MAP_ROWS))
+        shares = np.meshgrid(np.linspace(-0.1, 1.1, _MAP_COLUMNS), np.linspace(-0.1, 1.1, _MAP_ROWS))
         xs, ys = self.spaced(table, x, shares[0].ravel()), self.spaced(table, y, shares[1].ravel())
-        scope = table.predict({x: xs, y: ys}, self.shown)
+        scope = table.predict({x: xs, y: ys}, point)
         predicted = class_number([scope[score] for score in self.model.scores], 0)
         classes = table.add(self.say("result.predicted_class"), predicted, INDEX)
-        pairs = self.by_class(table, classes, xs, ys, spare)
-        return [
+        pairs = self.by_class(table, classes, xs, ys, [cells.at(0) for cells in data])
+        shades = [
             Trace(self.say("chart.region", name=label), *pair, _pale(SERIES[number % len(SERIES)]), "shade")
             for number, (label, pair) in enumerate(zip(self.draft.problem.classes, pairs, strict=True))
         ]
+        return self.plane(x, y, [*self.class_dots(*data), *shades])
 
 
 def _pale(colour: str) -> str:
-    return "".join(f"{255 - (255 - part) // 4:02X}" for part in bytes.fromhex(colour))
+    return "".join(f"{255 - (255 - part) // 2:02X}" for part in bytes.fromhex(colour))

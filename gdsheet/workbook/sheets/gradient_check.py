@@ -22,6 +22,8 @@ from gdsheet.workbook.sums import OverRows
 _HEADINGS = ("parameter", "gradient", "estimate", "agrees", "nudge", "up", "down")
 _NAME, _GRADIENT, _ESTIMATE, _AGREES, _NUDGE, _UP, _DOWN = range(len(_HEADINGS))
 WIDTH = len(_HEADINGS)
+# A nudge shows only from the fifth digit on.
+_ALL_DIGITS = NUMBER.but(tidy=False, format="[<0.01]0.000000E+00;[<100000]0.0000000;0.000000E+00")
 # `verify` allows these cells more rounding, as they divide a tiny difference by a tiny step.
 ESTIMATES = "finite_differences"
 
@@ -93,6 +95,8 @@ class Check:
         for place, key in enumerate(_HEADINGS, self.left):
             self.sheet.widen(place, say(f"check.{key}"))
             self.sheet.put(self.top + 1, place, say(f"check.{key}"), HEADING)
+        for place in (_UP, _DOWN):
+            self.sheet.widen(self.left + place, "0" * 13)
         nudges = {}
         for parameter, size in natural_sizes(self.draft.problem).items():
             self.sheet.widen(self.left, parameter.name)
@@ -112,14 +116,14 @@ class Check:
     ) -> Ref:
         say, last = self.draft.say, self.top + 2 + len(gradients)
         self.sheet.put(last, self.left + _UP, say("check.loss"), LABEL)
-        level = self.sheet.put(last, self.left + _DOWN, loss, NUMBER).fixed
+        level = self.sheet.put(last, self.left + _DOWN, loss, _ALL_DIGITS).fixed
         rounding = 1e-13 * (level + self.descent[LOSS].at(0))
         estimates, agreements = [], []
         for parameter, nudge in nudges.items():
             gradient = self._put(parameter, _GRADIENT, gradients[parameter], Role.GRADIENT.strong)
             up, below = (
-                self._put(parameter, _UP, ups[parameter]),
-                self._put(parameter, _DOWN, downs[parameter]),
+                self._put(parameter, _UP, ups[parameter], _ALL_DIGITS),
+                self._put(parameter, _DOWN, downs[parameter], _ALL_DIGITS),
             )
             estimate = self._put(parameter, _ESTIMATE, (up - below) / (2 * nudge), Role.GRADIENT.cell)
             # The two one-sided slopes lie this far either side of the estimate: far apart at a ReLU's kink.

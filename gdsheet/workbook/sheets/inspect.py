@@ -127,7 +127,7 @@ def _put_shares(draft: Draft, sheet: Sheet, block: Block, recipe: Recipe, scope:
 def _chosen_row(draft: Draft, sheet: Sheet, block: Block, scope: Scope) -> Scope:
     """The scope of one of the block's rows, which the reader picks."""
     sheet.put(_CONTROLS, 3, draft.say("inspect.row"), LABEL)
-    cell = sheet.put(_CONTROLS, 4, 1, INPUT)
+    cell = sheet.put(_CONTROLS, 4, block.size, INPUT)
     sheet.accept(cell, draft.say("input.whole", low=1, high=block.size), "whole", "between", 1, block.size)
     chosen = draft.book.define("shown_row", cell)
     picked = {

@@ -19,7 +19,7 @@ _AROUND = 4  # a banner, headings and inputs above a matrix, and a gap below
 
 
 def width(layers: Sequence[Layer]) -> int:
-    return _LABELS + max(4, *(len(layer.inputs) for layer in layers)) + 3
+    return _LABELS + max(4, *(len(layer.inputs) for layer in layers)) + 2
 
 
 def height(layers: Sequence[Layer], problem: Problem) -> int:
@@ -121,7 +121,7 @@ class _Page:
         self.sheet.band(banner, 1, self.last, self.say("matrices.error"), Role.ERROR.banner)
         shared = [s for s in self.model.definitions if s not in self.placed and s.kind != Kind.PREDICTION][:2]
         for column, symbol in enumerate(shared, self.side):
-            self.sheet.put(headings, column, self.name(symbol), Role.FORWARD.heading)
+            self.sheet.heading(headings, column, self.name(symbol), Role.FORWARD.heading)
             self.work_out(first, column, symbol)
         titles = {"prediction": Role.FORWARD, "actual": Role.DATA, "residual": Role.ERROR}
         for column, (key, role) in enumerate(titles.items(), _LABELS + 1):

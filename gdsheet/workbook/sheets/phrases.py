@@ -68,8 +68,8 @@ def equation(
     )
 
     symbol, expr = problem.typed[0]
-    line = f"{text(Sym(Kind.DATA, symbol.name))} = {text(expr, {p: f'{chr(0)}{n}{chr(0)}' for n, p in enumerate(values)})}"
-    parts = line.split("\0")
+    marks = {parameter: f"\0{place}\0" for place, parameter in enumerate(values)}
+    parts = f"{text(Sym(Kind.DATA, symbol.name))} = {text(expr, marks)}".split("\0")
     pieces: list[f.Argument] = []
     for before, place in zip(parts[::2], map(int, parts[1::2]), strict=False):
         number, places = numbers.at(place), decimals.at(place)

@@ -74,7 +74,7 @@ def write_rows(draft: Draft, sheet: Sheet, data: DataCells, final: Point) -> Sco
         for place, (symbol, (key, number)) in enumerate(classes.items(), first + 1 + len(columns)):
             sheet.heading(_HEADINGS, place, draft.say(key), HEADING)
             scope[symbol] = sheet.put(rows, place, number, INDEX)
-    sheet.printed = (_HEADINGS + 45, first - 2)
+    sheet.printed = (_HEADINGS + 35, sheet.last_column if len(columns) < 8 else first - 2)
     return scope
 
 

@@ -26,7 +26,6 @@ from gdsheet.workbook.styles import (
     BAD,
     GOOD,
     INPUT,
-    LABEL,
     NOTE,
     NUMBER,
     PERCENT,
@@ -66,13 +65,13 @@ def write(draft: Draft, sheet: Sheet, workings: Workings, findings: Findings) ->
     page.inputs()
     if few:
         page.parameters()
-    page.measures()
+    page.check()
     page.mathematics()
     page.prediction()
     page.things_to_try()
+    page.guide()
     if not few:
         page.parameters()
-    page.guide()
     page.charts()
 
 
@@ -83,7 +82,7 @@ class _Page:
         self.row = 0
         self.outcome = self.book.define("outcome", findings.result.outcome)
         self.loss_name = self.book.name("final_loss", findings.result.measures["loss"].value)
-        sheet.widths |= {_LABEL: 24, **dict.fromkeys(range(_VALUE, _LAST + 1), 16), _GAP: 3}
+        sheet.widths |= {_LABEL: 26, **dict.fromkeys(range(_VALUE, _LAST + 1), 16), _GAP: 3}
 
     def paragraph(self, content: Any, style: Style = PROSE, longest: str = "") -> Ref:
         self.row += 1
@@ -116,6 +115,12 @@ class _Page:
         self.paragraph(self.say("start.what"), NOTE)
         self.section("happened")
         self.verdict_row = self.row = self.row + 1
+        for key, cell in self.findings.result.measures.items():
+            label = self.say(f"measure.{key}")
+            if key not in ("first_loss", "loss"):
+                self.book.define(key, self.cell(label, cell, PERCENT if "accuracy" in key else NUMBER))
+            elif len(self.problem.parameters) > _FEW_PARAMETERS:
+                self.cell(label, cell, NUMBER)
 
     def inputs(self) -> None:
         draft, say, sheet = self.draft, self.say, self.sheet
@@ -138,6 +143,8 @@ class _Page:
             constant = self.cell(f"{symbol.name}  ({symbol.owner})", value, INPUT)
             self.book.bind(draft.scope[symbol], constant)
             sheet.accept(constant, say("input.share"), "decimal", "between", 0, 1)
+        if len(self.problem.parameters) > _FEW_PARAMETERS:
+            self.paragraph(say("start.starts_below"), NOTE)
         self.verdict(limit)
 
     def verdict(self, limit: Ref | None) -> None:
@@ -203,11 +210,7 @@ class _Page:
                 longest = model_lines(self.problem, say)[0] + "0000" * len(values)
                 self.sentence(say(f"start.{key}"), equation, PROSE.but(bold=key == "fitted"), longest)
 
-    def measures(self) -> None:
-        for key, cell in self.findings.result.measures.items():
-            if key not in ("first_loss", "loss"):
-                shown = self.cell(self.say(f"measure.{key}"), cell, PERCENT if "accuracy" in key else NUMBER)
-                self.book.define(key, shown)
+    def check(self) -> None:
         passed = f.if_(
             self.findings.gradient_check.fixed, self.say("start.check_passed"), self.say("start.check_failed")
         )
@@ -219,9 +222,10 @@ class _Page:
         self.section("how")
         self.sentence(say("start.model"), "\n".join(model_lines(problem, say)), PROSE.but(bold=True))
         if problem.scaling.columns:
-            shown = [f"{text(c.symbol)} = {text(c.equation.expr)}" for c in problem.scaling.columns[:2]]
-            more = ["…"] * (len(problem.scaling.columns) > 2)
-            self.sentence(say("start.scaling"), say("start.scaling_words", equations=shown + more))
+            centred = all(column.centred for column in problem.scaling.columns)
+            self.sentence(
+                say("start.scaling"), say("start.scaling_words" if centred else "start.scaling_only")
+            )
         self.sentence(say("start.residual"), say("start.residual_words"))
 
         def summed(scale: Any, expr: Expr) -> str:
@@ -269,7 +273,7 @@ class _Page:
         if problem.classes:
             number = class_number([scope[score].at(0) for score in problem.model.scores], 0)
             self.cell(
-                say("result.predicted_class"),
+                say("start.class"),
                 f.choose(number, *problem.classes),
                 Role.FORWARD.strong.but(tidy=False),
             )
@@ -305,14 +309,13 @@ class _Page:
                 self.sheet.paragraph(self.row, _VALUE, _LAST, self.say(f"tab.{key}.holds"), NOTE)
         if credit := self.problem.settings.credit:
             self.paragraph(credit, NOTE)
+        self.guide_row = self.row
 
     def charts(self) -> None:
-        row, reached, wanted = 1, 0.0, 0.0
-        for figure in self.findings.figures:
-            while reached < wanted:
-                reached, row = reached + self.sheet.heights.get(row, ROW_HEIGHT), row + 1
-            draw(self.sheet, figure, row, _CHARTS, _CHART_SIZE)
-            wanted = reached + _CHART_SIZE[1] * _POINTS_PER_CM + 2
-        self.sheet.widths[_CHARTS] = 76
+        pitch = _CHART_SIZE[1] * _POINTS_PER_CM + 4
+        for number, figure in enumerate(self.findings.figures):
+            draw(self.sheet, figure, 1, _CHARTS, _CHART_SIZE, 2 + number * pitch)
+        self.sheet.widths[_CHARTS] = 78
         self.sheet.last_column = _CHARTS
-        self.sheet.printed = (max(min(self.row, 75), row + 16), _CHARTS)
+        chart_rows = int(len(self.findings.figures) * pitch / ROW_HEIGHT) + 1
+        self.sheet.printed = (max(self.row if self.row < 85 else self.guide_row, chart_rows), _CHARTS)

@@ -31,7 +31,7 @@ from gdsheet.workbook.sums import Sums
 ORDER = Sym(Kind.DATA, "", "order")  # the number of each row that a step uses
 _GROUPS = 3
 _TALL = 20  # rows, past which a block's own headings scroll out of sight
-_PRINTED_ROWS = 60
+_PRINTED_ROWS = 45
 
 Place = Callable[[Sym], tuple[Rows, int]]
 
@@ -98,7 +98,8 @@ def _put_blocks(
     block.put_rows(sheet, scope, present)
     block.put_sums(sheet, scope, scope[ROWS])
     _put_update(draft, sheet, run, scope, place)
-    sheet.printed = (frozen + height * min(detail, max(1, _PRINTED_ROWS // height)), block.last_column)
+    printed = 1 if draft.problem.is_network else min(detail, max(1, _PRINTED_ROWS // height))
+    sheet.printed = (frozen + height * printed, block.last_column)
 
 
 def _put_table(draft: Draft, sheet: Sheet, run: Run, data: DataCells, scope: Scope) -> None:

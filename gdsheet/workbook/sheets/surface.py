@@ -29,8 +29,8 @@ from gdsheet.workbook.draft import Draft, Point, of
 from gdsheet.workbook.grid import Sheet
 from gdsheet.workbook.live import Ref, spell
 from gdsheet.workbook.plan import LONG, WIDE
-from gdsheet.workbook.sheets.descent import STEP
-from gdsheet.workbook.styles import HEADING, INDEX, LABEL, NUMBER, SECTION, Role
+from gdsheet.workbook.sheets.workings import Workings
+from gdsheet.workbook.styles import HEADING, INDEX, LABEL, MAP_CELL, NUMBER, SECTION, Role
 from gdsheet.workbook.sums import Products
 
 REACH = 7  # cells from the centre to an edge
@@ -45,6 +45,7 @@ Loss = Callable[[Point], Expr]
 def write(
     draft: Draft,
     sheet: Sheet,
+    workings: Workings,
     descent: Mapping[Sym, Ref],
     result: Scope,
     final_loss: Ref,
@@ -74,11 +75,11 @@ def write(
             _AXIS, column, add(centres[0], mul(offset, spacings[0])), Role.PARAMETER.strong
         ).fixed
         if loss is not None:
-            sheet.put(rows, column, f.if_error(loss(moved), ""), NUMBER.but(size=10, align="center"))
+            sheet.put(rows, column, f.if_error(loss(moved), ""), MAP_CELL)
     sheet.heights |= dict.fromkeys(rows[:, 0].tolist(), 21)
 
     area = Ref(sheet.name, int(rows[0, 0]), 2, None, (int(rows[-1, 0]), _SIDE + 1))
-    _mark_path(draft, sheet, descent, area, centres, spacings, below + 22)
+    _mark_path(draft, sheet, workings, descent, area, centres, spacings, below + 22)
     shades = ColorScaleRule("min", None, "FFFFFF", "percentile", 50, "FBDDC2", "max", None, "E98B45")  # type: ignore[no-untyped-call]
     sheet.settings.conditional_formatting.add(area.spell(sheet.name), shades)
     draw(sheet, path, below, 2, (14, 8.5))
@@ -153,26 +154,37 @@ def _over_rows(draft: Draft, result: Scope) -> Loss | None:
 def _mark_path(
     draft: Draft,
     sheet: Sheet,
+    workings: Workings,
     descent: Mapping[Sym, Ref],
     area: Ref,
     centres: Sequence[Ref],
     spacings: Sequence[Ref],
     top: int,
 ) -> None:
-    """Each step's cell as 100 × row + column. Excel 2007's conditional formats cannot look at another sheet."""
+    """Counts the steps in each cell, here as Excel 2007's conditional formats cannot see other sheets."""
     last = draft.run.steps
-    steps = np.union1d(
-        np.arange(min(last, _MARKED_STEPS // 2)), np.linspace(0, last, _MARKED_STEPS // 2).round()
-    ).astype(int)
-    rows = top + 1 + np.arange(len(steps))
+    spread = np.linspace(0, last, _MARKED_STEPS // 2).round()
+    steps = np.union1d(np.arange(min(last, _MARKED_STEPS // 2)), spread).astype(int)
     # The odd half keeps a step that lies exactly between two cells from hanging on rounding.
     offsets = [
-        f.floor((descent[p][steps, 0] - c) / s + 0.500001)
-        for p, c, s in zip(draft.pair, centres, spacings, strict=True)
+        f.floor((descent[parameter][steps, 0] - centre) / spacing + 0.500001)
+        for parameter, centre, spacing in zip(draft.pair, centres, spacings, strict=True)
     ]
-    row = area.row + REACH - offsets[1] if len(offsets) > 1 else area.row
-    sheet.heading(top, 1, draft.say("word.step"), HEADING)
-    sheet.heading(top, 2, draft.say("surface.cell"), HEADING)
-    sheet.put(rows, 1, descent[STEP].value[steps, 0], INDEX)
-    cells = sheet.put(rows, 2, f.if_error(100 * row + area.column + REACH + offsets[0], 0), INDEX)
-    outline(sheet, area, f"COUNTIF({cells.whole.spell(sheet.name)},100*ROW()+COLUMN())>0")
+    table = workings.table("path_cells", len(steps))
+    table.add(draft.say("word.step"), steps, INDEX)
+    code = add(*(mul(100**axis, offset) for axis, offset in enumerate(offsets)))
+    codes = table.add(draft.say("surface.cell"), f.if_error(code, 9999), INDEX).whole
+
+    heights = np.arange(REACH, -REACH - 1, -1)[:, None] if len(offsets) > 1 else np.zeros((1, 1), dtype=int)
+    rows = top + 1 + np.arange(len(heights))[:, None]
+    sheet.put(top, 1, draft.say("surface.visits"), SECTION.but(line=""))
+    height = sheet.put(rows, 1, heights, INDEX).fixed
+    for column, offset in enumerate(range(-REACH, REACH + 1), area.column):
+        visits = f.formula(
+            "COUNTIF({},{})",
+            codes,
+            add(100 * height, offset),
+            value=lambda cells, wanted: np.sum(cells == wanted, axis=-1, keepdims=True),
+        )
+        sheet.put(rows, column, visits, INDEX)
+    outline(sheet, area, f"{Ref(sheet.name, top + 1, area.column, None).spell(sheet.name)}>0")
