@@ -83,7 +83,7 @@ def test_the_arithmetic_shows_the_current_step(visit):
     for button in ("#forward", "#forward", "#back"):
         page.click(button)
     # By hand: a = 0.05 × 33 and b = 0.05 × 17 after one step, and the first row is (−2, −2).
-    assert page.locator("#rows tbody tr").first.locator("td").all_inner_texts() == [
+    assert page.locator("#rows tbody tr").first.locator("td").all_text_contents() == [
         "1",
         "1.65×(−2) + 0.85 = −2.45",
         "−2.45 − (−2) = −0.45",
@@ -144,8 +144,9 @@ def test_live_and_still_contours_enclose_the_same_ground(visit, name):
     still, live = visit(lesson_page(name)).eval_on_selector_all(
         ".views",
         """views => views.map(view => [...view.querySelectorAll('.ring')].map(ring => {
-            const [outline, context] = [new Path2D(ring.getAttribute('d')), new OffscreenCanvas(1, 1).getContext('2d')];
-            const inside = (_, i) => context.isPointInPath(outline, 3 + 7 * (i % 40), 3 + 7 * Math.floor(i / 40));
+            const outline = new Path2D(ring.getAttribute('d'));
+            const pen = new OffscreenCanvas(1, 1).getContext('2d');
+            const inside = (_, i) => pen.isPointInPath(outline, 3 + 7 * (i % 40), 3 + 7 * Math.floor(i / 40));
             return Array.from({ length: 40 * 33 }, inside);
         }))""",
     )
