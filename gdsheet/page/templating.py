@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 _LOADER = PackageLoader("gdsheet.templates", "")
@@ -21,7 +21,7 @@ def environment() -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        optimized=False,  # folding constants costs more than it saves in a template that is rendered once
+        bytecode_cache=FileSystemBytecodeCache(),  # compiling would be a quarter of a page's time
     )
     jinja.globals["inlined"] = inlined
     return jinja
