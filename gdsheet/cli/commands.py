@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from gdsheet import __version__
+from gdsheet.cli.classroom import exercise, grade
 from gdsheet.cli.console import progress_bar
 from gdsheet.cli.options import GroupedCommand, force_option, language_option, output_option, settings_options
 from gdsheet.errors import InputError, speaking
@@ -131,3 +132,7 @@ def verify(file: Path, lang: str) -> None:
     for message in verdict.messages:
         click.echo(catalogue(lang).say(message))
     sys.exit(0 if verdict.passed else 1)
+
+
+gdsheet.add_command(exercise)
+gdsheet.add_command(grade)

@@ -103,7 +103,7 @@ def _backpropagate(
         if moving.intersection(symbols(expr)):
             moving.add(symbol)
     parts: dict[Sym, list[Expr]] = defaultdict(list, {symbol: [seed] for symbol, seed in seeds.items()})
-    backward = []
+    backward: dict[Sym, Equation] = {}
     deltas = {}
     for symbol, expr in reversed(model.equations):
         if symbol not in moving or not parts[symbol]:
@@ -111,8 +111,8 @@ def _backpropagate(
         delta = add(*reversed(parts[symbol]))
         is_activation = Sym(Kind.NET, symbol.name) in model.definitions and symbol.kind != Kind.NET
         if not isinstance(delta, Sym) and not is_activation:
-            backward.append(Equation(Sym(Kind.DELTA, symbol.name), delta))
-            delta = backward[-1].symbol
+            backward[symbol] = Equation(Sym(Kind.DELTA, symbol.name), delta)
+            delta = backward[symbol].symbol
         if isinstance(delta, Sym):
             deltas[symbol] = delta
         for used in symbols(expr):
@@ -120,8 +120,8 @@ def _backpropagate(
                 slope = derivative(expr, used, named=symbol)
                 is_intercept = used.kind == Kind.PARAMETER and number_of(slope) is not None
                 parts[used].append(mul(delta, slope, *[ONE] * is_intercept))
-    depth = {symbol.name: model.depth[symbol][0] for symbol in model.definitions}
-    backward.reverse()
-    backward.sort(key=lambda equation: -depth[equation.symbol.name])
+    # Last layer first, but within a layer in the order typed.
+    place = {symbol: (-layer, -turn) for symbol, (layer, turn) in model.depth.items()}
+    ordered = sorted((symbol for symbol in model.definitions if symbol in backward), key=place.__getitem__)
     terms = [Equation(Sym(Kind.TERM, parameter.name), add(*reversed(parts[parameter]))) for parameter in free]
-    return backward, terms, deltas
+    return [backward[symbol] for symbol in ordered], terms, deltas

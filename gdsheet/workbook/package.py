@@ -31,6 +31,7 @@ class Package:
     def __init__(self, book: Book) -> None:
         self.book = book
         dress(book)
+        self._print_areas = {sheet: sheet.settings.print_area for sheet in book.sheets}
         properties = book.package.properties
         properties.creator, properties.title = "gdsheet", legal_text(book.title)[:255]
         properties.created = properties.modified = datetime.datetime(*_DATE)
@@ -42,7 +43,10 @@ class Package:
     def write(self, stream: BinaryIO, *, handout: bool = False) -> None:
         """With `handout`, the working sheets are hidden, which keeps them out of a PDF."""
         for sheet in self.book.sheets:
-            sheet.settings.sheet_state = "visible" if sheet.handout or not handout else "hidden"
+            shown = sheet.handout or not handout
+            sheet.settings.sheet_state = "visible" if shown else "hidden"
+            # LibreOffice prints even a hidden sheet if it has a print area.
+            sheet.settings.print_area = self._print_areas[sheet] if shown else None
         shell = io.BytesIO()
         ExcelWriter(self.book.package, zipfile.ZipFile(shell, "w")).save()
         sheets = {sheet.settings.path.lstrip("/"): sheet for sheet in self.book.sheets}

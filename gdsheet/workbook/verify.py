@@ -44,7 +44,8 @@ class Verification(NamedTuple):
 def read_values(path: Path) -> Grids:
     with CalamineWorkbook.from_path(path) as book:
         return {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in book.sheet_names
         }
 
 
@@ -124,7 +125,7 @@ def differences(stored: Grids, found: Grids, loose: dict[str, str]) -> Iterator[
         nearby = np.maximum(sizes.max(axis=0, initial=0), sizes.max(axis=1, keepdims=True, initial=0))
         # Past an overflow a column's later values say nothing about its earlier ones.
         so_far = np.maximum.accumulate(sizes, axis=0)
-        allowed = TOLERANCE * so_far + ROUNDING * np.minimum(nearby, 1e6 * (1 + so_far))
+        allowed = TOLERANCE * so_far + np.minimum(ROUNDING * nearby, 1e-6 * (1 + so_far))
         if name in loose:
             left, top, _, bottom = (bound or 1 for bound in range_boundaries(loose[name]))
             cells = np.s_[top - 1 : bottom, left - 1]

@@ -1,6 +1,7 @@
 """Surface: the loss over two parameters as a heat map, with the path marked on it."""
 
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from openpyxl.formatting.rule import ColorScaleRule
@@ -172,19 +173,19 @@ def _mark_path(
     ]
     table = workings.table("path_cells", len(steps))
     table.add(draft.say("word.step"), steps, INDEX)
-    code = add(*(mul(100**axis, offset) for axis, offset in enumerate(offsets)))
-    codes = table.add(draft.say("surface.cell"), f.if_error(code, 9999), INDEX).whole
+    cells = [table.add(p.name, offset, INDEX).whole for p, offset in zip(draft.pair, offsets, strict=True)]
 
     heights = np.arange(REACH, -REACH - 1, -1)[:, None] if len(offsets) > 1 else np.zeros((1, 1), dtype=int)
     rows = top + 1 + np.arange(len(heights))[:, None]
     sheet.put(top, 1, draft.say("surface.visits"), SECTION.but(line=""))
     height = sheet.put(rows, 1, heights, INDEX).fixed
     for column, offset in enumerate(range(-REACH, REACH + 1), area.column):
-        visits = f.formula(
-            "COUNTIF({},{})",
-            codes,
-            add(100 * height, offset),
-            value=lambda cells, wanted: np.sum(cells == wanted, axis=-1, keepdims=True),
-        )
+        criteria: list[f.Argument] = [cells[0], offset, cells[-1], height][: 2 * len(cells)]
+        visits = f.formula(f"COUNTIFS({','.join(['{}'] * len(criteria))})", *criteria, value=_count)
         sheet.put(rows, column, visits, INDEX)
     outline(sheet, area, f"{Ref(sheet.name, top + 1, area.column, None).spell(sheet.name)}>0")
+
+
+def _count(*criteria: Any) -> Any:
+    hits = [cells == wanted for cells, wanted in zip(criteria[::2], criteria[1::2], strict=True)]
+    return np.sum(hits[0] & hits[-1], axis=-1, keepdims=True)
