@@ -1,5 +1,10 @@
 """Real spreadsheet engines, for recalculating what gdsheet wrote."""
 
+import json
+import subprocess
+from functools import cache
+from pathlib import Path
+
 import ironcalc
 import openpyxl
 import pytest
@@ -56,3 +61,37 @@ def assert_recalculates(path, *, office=False, errors=False):
     verdict = verify_workbook(path) if office else verify_workbook(path, lambda each: Calc(each).grids())
     assert verdict.passed, verdict.messages
     assert errors or all(message.key != "verify.errors" for message in verdict.messages), verdict.messages
+
+
+@cache
+def uno_python():
+    """A Python that can drive LibreOffice: its own on Windows and macOS, the system's on Linux."""
+    office = find_office()
+    if office is None:
+        return None
+    folder = office.resolve().parent
+    for python in (
+        folder / "python.exe",
+        folder / "python",
+        folder.parent / "Resources/python",
+        "/usr/bin/python3",
+    ):
+        if (
+            Path(python).is_file()
+            and not subprocess.run([python, "-c", "import uno"], capture_output=True).returncode
+        ):
+            return python
+    return None
+
+
+def edit_in_office(path, edits, read):
+    """After each (name, offset, value), the values of the names in `read` and the seconds it took."""
+    if uno_python() is None:
+        pytest.skip("LibreOffice's Python bridge is not installed")
+    job = {"office": str(find_office()), "file": str(Path(path).resolve()), "edits": edits, "read": read}
+    script = Path(__file__).with_name("uno_edits.py")
+    done = subprocess.run(
+        [uno_python(), script], input=json.dumps(job), capture_output=True, text=True, timeout=900
+    )
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)

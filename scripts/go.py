@@ -1,0 +1,67 @@
+"""Sets gdsheet up in .venv if need be, then runs it. Needs only Python 3.11 or later.
+
+python scripts/go.py build plane     any gdsheet command
+python scripts/go.py test            the tests; further words go to pytest
+python scripts/go.py lint            ruff, mypy and the direction of imports
+python scripts/go.py benchmark       the benchmarks
+python scripts/go.py samples         the pictures and ready-made files in docs
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+ENVIRONMENT = ROOT / ".venv"
+PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
+PYTHON = str(PROGRAMS / "python")
+# What developers run, in the project's folder. The last command of each takes any further words.
+TASKS = {
+    "test": [[PYTHON, "-m", "pytest", "-n", "auto"]],
+    "lint": [
+        [PYTHON, "-m", "ruff", "check"],
+        [PYTHON, "-m", "ruff", "format", "--check"],
+        [PYTHON, "-m", "mypy"],
+        [str(PROGRAMS / "lint-imports")],
+    ],
+    "benchmark": [[PYTHON, "-m", "benchmarks"]],
+    "samples": [[PYTHON, "scripts/samples.py"]],
+}
+
+
+def install(extras: str) -> None:
+    """Does nothing while pyproject.toml is as it was at the last install."""
+    state = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()[:16]
+    stamp = ENVIRONMENT / f"installed{extras}-{state}"
+    if stamp.exists():
+        return
+    print(f"Installing gdsheet into {ENVIRONMENT}", file=sys.stderr)
+    if not (ENVIRONMENT / "pyvenv.cfg").exists():
+        venv.create(ENVIRONMENT, with_pip=True)
+    command = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-e", f".{extras}"]
+    subprocess.run(command, cwd=ROOT, check=True, stdout=sys.stderr)
+    stamp.touch()
+
+
+def main(words: list[str]) -> int:
+    if sys.version_info < (3, 11):  # noqa: UP036 - this script is what tells an older Python so
+        sys.exit("gdsheet needs Python 3.11 or later.")
+    task = TASKS.get(words[0]) if words else None
+    try:
+        install("[dev]" if task else "")
+        if not task:
+            return subprocess.run([PYTHON, "-m", "gdsheet", *words]).returncode
+        for command in (*task[:-1], task[-1] + words[1:]):
+            subprocess.run(command, cwd=ROOT, check=True)
+    except subprocess.CalledProcessError as failure:
+        return failure.returncode
+    except KeyboardInterrupt:
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,82 @@
+"""What Excel demands of a file, and a schema validator does not check."""
+
+import math
+import re
+import zipfile
+from xml.etree import ElementTree
+
+from openpyxl.utils import column_index_from_string, range_boundaries
+
+MAIN = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
+# All in Excel 2007, and none of them volatile.
+FUNCTIONS = set(
+    "ABS AND AVERAGE CHOOSE COS COUNT COUNTA COUNTIF COUNTIFS EXACT EXP FIXED IF IFERROR INDEX INT ISERROR ISNUMBER LEFT "  # noqa: SIM905
+    "LN LOG10 MATCH MAX MIN N OR PI ROWS SIGN SIN SQRT STDEVP SUMPRODUCT TANH".split()
+)
+LIKE_A_CELL = re.compile(r"[a-z]{1,3}\d+|r\d*(c\d*)?|c\d*", re.IGNORECASE)
+STRING = re.compile(r'"((?:[^"]|"")*)"')
+
+
+def lint(path):
+    """A list of faults."""
+    with zipfile.ZipFile(path) as package:
+        book = ElementTree.fromstring(package.read("xl/workbook.xml"))
+        sheets = [sheet.get("name") for sheet in book.iter(f"{MAIN}sheet")]
+        names = [name.get("name") for name in book.iter(f"{MAIN}definedName") if not name.get("localSheetId")]
+        faults = [f"sheet name {name}" for name in sheets if len(name) > 31 or re.search(r"[][:*?/\\]", name)]
+        faults += [
+            f"name {name}"
+            for name in names
+            if LIKE_A_CELL.fullmatch(name) or not re.fullmatch(r"[^\W\d]\w*", name)
+        ]
+        faults += ["names clash"] * (len({name.lower() for name in names}) < len(names))
+        for part in package.namelist():
+            if part.startswith("xl/worksheets/sheet"):
+                faults += [
+                    f"{part}: {fault}" for fault in _sheet(ElementTree.fromstring(package.read(part)), names)
+                ]
+            if part.startswith("xl/charts/chart"):
+                chart = package.read(part).decode()
+                faults += [f"{part}: no cache"] * (chart.count("<numRef>") != chart.count("<numCache>"))
+                faults += [f"{part}: hidden axis"] * (chart.count('<delete val="0"') != 2)
+    return faults
+
+
+def _sheet(root, names):
+    _, _, right, bottom = range_boundaries(root.find(f"{MAIN}dimension").get("ref"))
+    last, shapes = (0, 0), set()
+    for row in root.iter(f"{MAIN}row"):
+        for cell in row:
+            letters, number = re.fullmatch(r"([A-Z]+)(\d+)", cell.get("r")).groups()
+            place = int(number), column_index_from_string(letters)
+            if place <= last or number != row.get("r") or place[0] > bottom or place[1] > right:
+                yield f"{cell.get('r')} is out of place"
+            last = place
+            formula, value = cell.findtext(f"{MAIN}f"), cell.findtext(f"{MAIN}v")
+            if formula is not None:
+                shapes.add(re.sub(r"\b([A-Z]+\$?)\d+\b(?!\()", r"\g<1>1000000", formula))
+                if value is None:
+                    yield f"{cell.get('r')} has no stored value"
+            if value is not None and cell.get("t") is None and not math.isfinite(float(value)):
+                yield f"{cell.get('r')} holds {value}"
+    for shape in shapes:
+        yield from _formula(shape, names)
+    for rule in root.iter(f"{MAIN}dataValidation"):
+        if len(rule.get("error", "")) > 255:
+            yield "validation message too long"
+
+
+def _formula(formula, names):
+    code = re.sub(r"'[^']*'!|\w+!", "", STRING.sub('""', formula))
+    if len(formula) > 8192 or any(len(text.replace('""', '"')) > 255 for text in STRING.findall(formula)):
+        yield f"too long: {formula[:60]}"
+    if code.count("(") != code.count(")") or re.search(r"(?<![\w)])-[\w$]+\^", code):
+        yield f"brackets: {formula}"
+    for word, call in re.findall(r"(?<![\w$.])([^\W\d]\w*)(\(?)", code):
+        known = (
+            word in FUNCTIONS
+            if call
+            else word in (*names, "TRUE", "FALSE") or re.fullmatch(r"[A-Z]{1,3}\d*", word)
+        )
+        if not known:
+            yield f"unknown {word} in {formula}"
