@@ -1,0 +1,29 @@
+"""Prints the tables of docs/performance.md. Names given as arguments choose some of the benchmarks."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import shapes, targets
+
+TABLES = {
+    ("Work", "Measured", "Target"): [
+        targets.writing,
+        targets.starting,
+        targets.growing,
+        targets.editing,
+        targets.running,
+        targets.classroom,
+        targets.sliding,
+    ],
+    ("Job", "`build`", "`gdsheet.build`", "`run`", "`gdsheet.run`"): [shapes.shapes],
+    ("Command", "Time"): [shapes.office],
+}
+
+for headings, benchmarks in TABLES.items():
+    if chosen := [each for each in benchmarks if each.__name__ in sys.argv[1:] or not sys.argv[1:]]:
+        print(f"\n| {' | '.join(headings)} |\n|{'---|' * len(headings)}")
+    for benchmark in chosen:
+        with tempfile.TemporaryDirectory() as folder:
+            for row in benchmark(Path(folder)):
+                print(f"| {' | '.join(row)} |", flush=True)
