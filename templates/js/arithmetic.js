@@ -18,6 +18,14 @@ function worked(blanks, v, value) {
 const mathFor = (template, index) => template.replaceAll("{p}", () => lesson.math.parameters[index]);
 const tableRow = (cells, tag = "td") => `<tr>${cells.map((cell) => `<${tag}>${cell}</${tag}>`).join("")}</tr>`;
 
+const shownIn = new WeakMap();
+
+/** Leaves an element alone if it already shows this, since MathML is slow to lay out. */
+function show(container, html) {
+  if (shownIn.get(container) !== html) container.innerHTML = html;
+  shownIn.set(container, html);
+}
+
 function drawArithmetic(run, state) {
   const { model, total, optimizer } = run;
   const { math, layout } = lesson;
@@ -49,8 +57,9 @@ function drawArithmetic(run, state) {
     headed("row_loss", math.rowLoss),
     ...shown.map((index) => headed("term", mathFor(math.term, index))),
   ];
-  element("rows").innerHTML =
-    `<table><thead>${tableRow(head, "th")}</thead><tbody>${body.join("")}</tbody><tfoot>${sumRow("Σ", sums)}</tfoot></table>`;
+  show(element("rows"), `<table><thead>${tableRow(head, "th")}</thead><tbody></tbody><tfoot></tfoot></table>`);
+  show(element("rows").querySelector("tbody"), body.join(""));
+  show(element("rows").querySelector("tfoot"), sumRow("Σ", sums));
 
   const moves = shown.map((index, column) => {
     const v = slotsFor(optimizer);
@@ -59,11 +68,16 @@ function drawArithmetic(run, state) {
     }
     const blanks = run.sign < 0 ? `−(${total.gradient.blanks})` : total.gradient.blanks;
     const gradient = worked(blanks, [sums[column + 1], rows.length], run.gradients[state.step][index]);
-    const rules = optimizer.worked.map(
-      ([label, slot, rule]) => `<p>${mathFor(label, index)} ${slot === optimizer.next ? "←" : "="} ${worked(rule, v, v[slot])}</p>`,
-    );
-    return `<div><p>${mathFor(math.gradient, index)} = ${gradient}</p>${rules.join("")}</div>`;
+    const rules = optimizer.worked.map(([label, slot, rule]) => [
+      `${mathFor(label, index)} ${slot === optimizer.next ? "←" : "="}`,
+      worked(rule, v, v[slot]),
+    ]);
+    return [[`${mathFor(math.gradient, index)} =`, gradient], ...rules];
   });
   const loss = worked(total.loss.blanks, [sums[0], rows.length], run.losses[state.step]);
-  element("moves").innerHTML = `<div><p>${escaped(say("loss"))} ${math.loss} = ${loss}</p></div>${moves.join("")}`;
+  const groups = [[[`${headed("loss", math.loss)} =`, loss]], ...moves];
+  const labels = (lines) => lines.map(([label]) => `<p>${label} <span></span></p>`).join("");
+  show(element("moves"), groups.map((lines) => `<div>${labels(lines)}</div>`).join(""));
+  const blanks = element("moves").querySelectorAll("p > span");
+  groups.flat().forEach(([, numbers], line) => show(blanks[line], numbers));
 }
