@@ -9,7 +9,7 @@ from pathlib import Path
 from gdsheet.descent.problem import pose
 from gdsheet.descent.run import Run, descend
 from gdsheet.errors import InputError, suggestion
-from gdsheet.files import Writer, check_targets, write_files
+from gdsheet.files import Writer, check_targets, safe_name, write_files
 from gdsheet.locales import catalogue
 from gdsheet.report.export import as_csv, as_json
 from gdsheet.source import Job
@@ -27,7 +27,8 @@ def build_files(
     for name in wanted:
         if name not in FORMATS:
             raise InputError("build.no_format", name=repr(name), hint=suggestion(name, FORMATS))
-    names = {f"{job.stem}.{name}": name for name in wanted}
+    stem = safe_name(job.stem)
+    names = {f"{stem}.{name}": name for name in wanted}
     check_targets(folder, names, force=force, inputs=job.inputs)
     if THROUGH_OFFICE.intersection(wanted):
         from gdsheet.office import require_office
@@ -38,7 +39,7 @@ def build_files(
     if with_workbook:
         refuse_if_too_large(problem)
     run = descend(problem, affordable_steps(problem)) if with_workbook else descend(problem)
-    outputs = _Outputs(run, f"{job.stem}.xlsx" if "xlsx" in wanted else None, with_workbook)
+    outputs = _Outputs(run, f"{stem}.xlsx" if "xlsx" in wanted else None, with_workbook)
     contents = {file_name: outputs.content(name) for file_name, name in names.items()}
     return run, write_files(folder, contents, force=force, inputs=job.inputs)
 

@@ -43,6 +43,7 @@ def install(extras: str) -> None:
         venv.create(ENVIRONMENT, with_pip=True)
     command = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-e", f".{extras}"]
     subprocess.run(command, cwd=ROOT, check=True, stdout=sys.stderr)
+    subprocess.run([PYTHON, "-m", "compileall", "-q", "gdsheet"], cwd=ROOT, check=True)
     stamp.touch()
 
 

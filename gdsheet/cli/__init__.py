@@ -1,20 +1,27 @@
 """The command line."""
 
+import gc
 import io
+import os
 import sys
 
-import click
-
-from gdsheet.cli.commands import gdsheet
 from gdsheet.errors import GdsheetError
 
 
 def main() -> None:
+    # A command is over in moments and makes few cycles. Collecting them, and starting BLAS threads for
+    # matrices this small, would take a fifth of its time.
+    gc.set_threshold(200_000)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a cp932 or cp1252 pipe has no ∂ or ½
+    from gdsheet.cli.commands import gdsheet
+
     try:
         gdsheet(prog_name="gdsheet")
     except GdsheetError as error:
-        click.echo(f"gdsheet: {error}", err=True)
+        print(f"gdsheet: {error}", file=sys.stderr)
         sys.exit(error.exit_status)
+    finally:
+        gc.freeze()  # spares the last collection on the way out

@@ -73,7 +73,7 @@ def _by_trial(engine: Engine, judge: Judge, most_steps: int) -> float:
         rate = round_down(0.9 * limit)
     work = len(problem.free) * (problem.batch_size + 2000)
     steps = min(most_steps, max(20, min(300, int(2e7 / work))))
-    checks = np.unique(np.linspace(steps // 2, steps, 4).astype(int))
+    checks = np.linspace(steps // 2, steps, 4).astype(int)
     scores: dict[float, tuple[float, float]] = {}
     for _ in range(24):
         history = engine.start(rate, steps).until(steps)

@@ -13,6 +13,7 @@ from gdsheet.algebra.tokens import display_width
 from gdsheet.descent.diagnosis import diagnose
 from gdsheet.descent.run import Run
 from gdsheet.locales import Catalogue
+from gdsheet.report.thinning import spread_out
 from gdsheet.report.wording import equation_text, number
 
 WHOLE_TABLE = 100
@@ -101,9 +102,7 @@ def as_csv(run: Run) -> bytes:
 def as_table(run: Run, say: Catalogue) -> str:
     """The first steps and an even spread of the rest. CSV and JSON have them all."""
     names = [parameter.name for parameter in run.problem.free]
-    shown = list(range(run.steps + 1))
-    if run.steps > WHOLE_TABLE:
-        shown = sorted({*range(11), *np.linspace(0, run.steps, 21).astype(int).tolist()})
+    shown = spread_out(run.steps + 1, run.steps + 1 if run.steps <= WHOLE_TABLE else 21, first=11)
     rows = [[say("word.step"), say("word.loss"), *names, *(f"∂E/∂{name}" for name in names)]]
     gradients = run.gradients
     rows += [

@@ -127,7 +127,7 @@ def rows_xml(
     highest = max((rows.max() for rows in referred.values()), default=0)
     labels = np.array(list(map(str, range(highest + 1))), dtype=object)
     cells = sum(len(band) * len(band[0].rows) for band in bands)
-    window = max(200, last_row * _CELLS_PER_WINDOW // (cells + 1))
+    window = min(last_row, max(200, last_row * _CELLS_PER_WINDOW // (cells + 1)))
     for first in range(1, last_row + 1, window):
         rows = {row: singles[row] for row in range(first, first + window) if row in singles or row in heights}
         for band in bands:

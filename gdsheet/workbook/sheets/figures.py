@@ -7,6 +7,7 @@ import numpy as np
 from gdsheet.algebra.expression import Expr, Sym, call
 from gdsheet.descent.recipe import LOSS
 from gdsheet.descent.tuning import round_down
+from gdsheet.report.thinning import spread_out
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.charts import Figure, Trace
 from gdsheet.workbook.columns import Scope
@@ -30,9 +31,7 @@ def thinned(workings: Workings, cells: Mapping[Sym, Ref], wanted: Sequence[Sym])
     count = len(cells[STEP].row)
     if count <= _MOST_STEPS + 1:
         return {symbol: cells[symbol] for symbol in (STEP, *wanted)}
-    steps = np.union1d(
-        np.geomspace(1, count, 150).round() - 1, np.linspace(0, count - 1, 300).round()
-    ).astype(int)
+    steps = spread_out(count, 300, first=150)
     table = workings.table("steps", len(steps))
     headings = {STEP: workings.draft.say("word.step"), LOSS: "E"}
     return {s: table.add(headings.get(s, s.name), cells[s][steps, 0]) for s in (STEP, *wanted)}
@@ -93,7 +92,7 @@ class _Fit:
         self.draft, self.workings, self.data, self.say = draft, workings, data, draft.say
         self.result, self.shown, self.final = result, shown, final
         self.model = draft.problem.model
-        self.rows = np.unique(np.linspace(0, draft.plan.rows - 1, _MOST_ROWS).round().astype(int))
+        self.rows = spread_out(draft.plan.rows, _MOST_ROWS)
         self.table = workings.table("rows", len(self.rows))
         self.numbers = self.table.add("i", self.rows + 1, INDEX)
 

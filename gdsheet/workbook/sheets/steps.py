@@ -98,6 +98,7 @@ def _put_blocks(
     block.put_rows(sheet, scope, present)
     block.put_sums(sheet, scope, scope[ROWS])
     _put_update(draft, sheet, run, scope, place)
+    sheet.handout &= size <= _PRINTED_ROWS and not draft.problem.is_network  # Inspect shows those better
     printed = 1 if draft.problem.is_network else min(detail, max(1, _PRINTED_ROWS // height))
     sheet.printed = (frozen + height * printed, block.last_column)
 

@@ -22,6 +22,7 @@ from gdsheet.algebra.expression import (
 from gdsheet.algebra.simplify import add, mul
 from gdsheet.descent.model import INLINE_LIMIT
 from gdsheet.descent.recipe import COUNTED, ROW_LOSS, ROWS
+from gdsheet.report.thinning import spread_out
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.appearance import outline
 from gdsheet.workbook.charts import Figure, draw
@@ -38,7 +39,7 @@ REACH = 7  # cells from the centre to an edge
 _PATH_REACH = 6
 _SIDE = 2 * REACH + 1
 _AXIS_NAME, _AXIS = 4, 5
-_MARKED_STEPS = 200
+_MARKED_STEPS = 100
 
 Loss = Callable[[Point], Expr]
 
@@ -163,9 +164,7 @@ def _mark_path(
     top: int,
 ) -> None:
     """Counts the steps in each cell, here as Excel 2007's conditional formats cannot see other sheets."""
-    last = draft.run.steps
-    spread = np.linspace(0, last, _MARKED_STEPS // 2).round()
-    steps = np.union1d(np.arange(min(last, _MARKED_STEPS // 2)), spread).astype(int)
+    steps = spread_out(draft.run.steps + 1, _MARKED_STEPS, first=_MARKED_STEPS)
     # The odd half keeps a step that lies exactly between two cells from hanging on rounding.
     offsets = [
         f.floor((descent[parameter][steps, 0] - centre) / spacing + 0.500001)
