@@ -13,7 +13,6 @@ class Function:
     numpy: str
     excel: str
     javascript: str
-    latex: str
     slope: Callable[[Expr, Expr], Expr] | None = None  # from the argument u and the value f
     excel_array: str = ""  # where `excel` would collapse a range to one value
     activation: bool = False
@@ -21,25 +20,16 @@ class Function:
 
 
 FUNCTIONS = {
-    "exp": Function("np.exp({0})", "EXP({0})", "Math.exp({0})", r"\exp\left({0}\right)", lambda u, f: f),
-    "ln": Function("np.log({0})", "LN({0})", "Math.log({0})", r"\ln\left({0}\right)", lambda u, f: 1 / u),
-    "sqrt": Function(
-        "np.sqrt({0})", "SQRT({0})", "Math.sqrt({0})", r"\sqrt{{{0}}}", lambda u, f: 1 / (2 * f)
-    ),
-    "abs": Function(
-        "np.abs({0})", "ABS({0})", "Math.abs({0})", r"\left|{0}\right|", lambda u, f: call("sign", u)
-    ),
-    "sin": Function(
-        "np.sin({0})", "SIN({0})", "Math.sin({0})", r"\sin\left({0}\right)", lambda u, f: call("cos", u)
-    ),
-    "cos": Function(
-        "np.cos({0})", "COS({0})", "Math.cos({0})", r"\cos\left({0}\right)", lambda u, f: -call("sin", u)
-    ),
+    "exp": Function("np.exp({0})", "EXP({0})", "Math.exp({0})", lambda u, f: f),
+    "ln": Function("np.log({0})", "LN({0})", "Math.log({0})", lambda u, f: 1 / u),
+    "sqrt": Function("np.sqrt({0})", "SQRT({0})", "Math.sqrt({0})", lambda u, f: 1 / (2 * f)),
+    "abs": Function("np.abs({0})", "ABS({0})", "Math.abs({0})", lambda u, f: call("sign", u)),
+    "sin": Function("np.sin({0})", "SIN({0})", "Math.sin({0})", lambda u, f: call("cos", u)),
+    "cos": Function("np.cos({0})", "COS({0})", "Math.cos({0})", lambda u, f: -call("sin", u)),
     "tanh": Function(
         "np.tanh({0})",
         "TANH({0})",
         "Math.tanh({0})",
-        r"\tanh\left({0}\right)",
         lambda u, f: 1 - f**2,
         activation=True,
     ),
@@ -48,7 +38,6 @@ FUNCTIONS = {
         "(1/(1+np.exp(-{1})))",
         "(1/(1+EXP(-MAX({0},-700))))",
         "(1/(1+Math.exp(-{1})))",
-        r"\sigma\left({0}\right)",
         lambda u, f: f * (1 - f),
         excel_array="((1+TANH({1}/2))/2)",
         activation=True,
@@ -57,7 +46,6 @@ FUNCTIONS = {
         "np.maximum({0},0)",
         "MAX({0},0)",
         "Math.max({0},0)",
-        r"\mathrm{{relu}}\left({0}\right)",
         lambda u, f: call("positive", u),
         excel_array="(({0}>0)*{1})",
         activation=True,
@@ -66,7 +54,6 @@ FUNCTIONS = {
         "np.heaviside({0},0)",
         "(1*({0}>0))",
         "Math.max(Math.sign({0}),0)",
-        r"\left[{0}>0\right]",
         lambda u, f: ZERO,
         typed=False,
     ),
@@ -74,14 +61,11 @@ FUNCTIONS = {
         "np.sign({0})",
         "SIGN({0})",
         "Math.sign({0})",
-        r"\mathrm{{sign}}\left({0}\right)",
         lambda u, f: ZERO,
         typed=False,
     ),
-    "max": Function(
-        "reduce(np.maximum,({0},))", "MAX({0})", "Math.max({0})", r"\max\left({0}\right)", typed=False
-    ),
-    "pi": Function("np.pi", "PI()", "Math.PI", r"\pi ", typed=False),
+    "max": Function("reduce(np.maximum,({0},))", "MAX({0})", "Math.max({0})", typed=False),
+    "pi": Function("np.pi", "PI()", "Math.PI", typed=False),
 }
 
 TYPED_FUNCTIONS = [name for name, function in FUNCTIONS.items() if function.typed]
