@@ -1,0 +1,139 @@
+"""The class's results: as a workbook, as CSV, and as a few lines for the console."""
+
+import codecs
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from gdsheet.classroom.paper import Paper
+from gdsheet.classroom.scoring import Script
+from gdsheet.classroom.submissions import Status
+from gdsheet.files import Writer
+from gdsheet.locales import Message, catalogue
+from gdsheet.report.export import csv_bytes
+from gdsheet.workbook.grid import Book, Sheet
+from gdsheet.workbook.package import Package
+from gdsheet.workbook.styles import HEADING, SECTION, TITLE, WARNING, Style
+
+COLUMNS = ("id", "name", "score", "max_score", "percent", "status", "mistakes", "file", "note")
+_TEXT = Style(align="left", wrap=True, line="below", format="@")
+_NUMBER = Style(align="center", line="below")
+_WIDEST = 50
+
+
+@dataclass(frozen=True)
+class Grade:
+    """A score of None means that there was nothing to mark, which is not a 0."""
+
+    id: str
+    name: str
+    score: int | None
+    max_score: int | None
+    status: Status
+    file: str = ""
+    note: Message | None = field(default=None, repr=False)
+    script: Script | None = field(default=None, repr=False)
+
+    @property
+    def mistakes(self) -> list[str]:
+        return self.script.mistakes if self.script else []
+
+
+class GradeTable:
+    def __init__(self, paper: Paper, rows: Sequence[Grade]) -> None:
+        self.paper, self.rows = paper, rows
+        self.say = catalogue(paper.language)
+        self.scores = [row.score for row in rows if row.score is not None]
+        self.statuses = Counter(row.status for row in rows)
+        self.commonest = Counter(mistake for row in rows for mistake in row.mistakes).most_common()
+
+    def csv(self) -> bytes:
+        """Headings and statuses are for programs, so they are the same in every language."""
+        lines = [self._line(row, row.status.value) for row in self.rows]
+        return codecs.BOM_UTF8 + csv_bytes([COLUMNS, *lines])  # without the mark, Excel misreads UTF-8
+
+    def workbook(self) -> Writer:
+        say = self.say
+        book = Book(self.paper.title, say("language.font"))
+        grades = book.sheet(say("classroom.tab.grades"))
+        lines = [self._line(row, self._status(row.status)) for row in self.rows]
+        flagged = [row.status != Status.GRADED for row in self.rows]
+        self._put_table(grades, 1, COLUMNS, lines, flagged)
+        grades.freeze(1, 1)
+        grades.printed = (grades.last_row, grades.last_column)
+        grades.settings.auto_filter.ref = f"A1:I{grades.last_row}"
+
+        summary = book.sheet(say("classroom.tab.summary"))
+        statuses = [[self._status(s), self.statuses[s], self._meaning(s)] for s in Status if self.statuses[s]]
+        mistakes = [[self._mistake(m), n, say(f"classroom.mistake.{m}.hint")] for m, n in self.commonest]
+        self._put_table(summary, 4, ("status", "count", "meaning"), statuses)
+        below = summary.last_row + 2
+        summary.put(below, 1, say("classroom.table.commonest"), SECTION.but(line=""))
+        self._put_table(summary, below + 1, ("mistake", "students", "meaning"), mistakes)
+        summary.paragraph(1, 1, 3, self.paper.title, TITLE.but(wrap=True))
+        summary.put(2, 1, self._headline())
+        return Package(book).write
+
+    def summary(self, folder: Path) -> str:
+        say, lines = self.say, [self._headline()]
+        for status in list(Status)[1:]:
+            if named := [row.id or row.file for row in self.rows if row.status == status]:
+                shown = named[:10] + ["…"] * (len(named) > 10)
+                lines.append(
+                    say("classroom.graded.status", status=self._status(status), count=len(named), names=shown)
+                )
+        if self.commonest:
+            lines.append(say("classroom.graded.commonest"))
+            lines += [f"{count:>5}  {self._mistake(mistake)}" for mistake, count in self.commonest[:5]]
+        files = [folder / name for name in ("grades.xlsx", "grades.csv", *["feedback"] * bool(self.scores))]
+        return "\n".join([*lines, say("classroom.graded.written", files=files)])
+
+    def _headline(self) -> str:
+        students = sum(bool(row.id) for row in self.rows)
+        if not self.scores:
+            return self.say("classroom.graded.nobody", students=students)
+        mean, most = sum(self.scores) / len(self.scores), len(self.paper.blanks)
+        return self.say(
+            "classroom.graded.headline", count=len(self.scores), students=students, mean=mean, most=most
+        )
+
+    def _line(self, row: Grade, status: str) -> list[Any]:
+        percent = None if row.score is None else round(100 * row.score / len(self.paper.blanks), 1)
+        mistakes = self.say("classroom.table.separator").join(map(self._mistake, row.mistakes))
+        usual = "" if row.status == Status.GRADED else self._meaning(row.status)
+        note = self.say.say(row.note) if row.note else usual
+        return [row.id, row.name, row.score, row.max_score, percent, status, mistakes, row.file, note]
+
+    def _status(self, status: Status) -> str:
+        return self.say(f"classroom.status.{status}.name")
+
+    def _meaning(self, status: Status) -> str:
+        return self.say(f"classroom.status.{status}.meaning")
+
+    def _mistake(self, mistake: str) -> str:
+        return self.say(f"classroom.mistake.{mistake}.name")
+
+    def _put_table(
+        self,
+        sheet: Sheet,
+        top: int,
+        columns: Sequence[str],
+        lines: Sequence[Sequence[Any]],
+        flagged: Sequence[bool] = (),
+    ) -> None:
+        for column, (name, *cells) in enumerate(zip(columns, *lines, strict=True), 1):
+            heading = self.say(f"classroom.table.{name}")
+            is_text = any(isinstance(cell, str) for cell in cells)
+            for text in (heading + "   ", *(cell for cell in cells if isinstance(cell, str))):
+                sheet.widen(column, text)
+            sheet.widths[column] = min(sheet.width(column), _WIDEST)
+            sheet.put(top, column, heading, HEADING.but(align="left" if is_text else "center"))
+            for place, cell in enumerate(cells):
+                style = (_TEXT if is_text else _NUMBER).but(
+                    fill=WARNING if flagged and flagged[place] else None
+                )
+                sheet.put(top + 1 + place, column, None if cell == "" else cell, style)
+                if isinstance(cell, str):
+                    sheet.make_room(top + 1 + place, cell, sheet.width(column), style)

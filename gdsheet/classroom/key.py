@@ -1,0 +1,126 @@
+"""The key file. It holds the paper's equations and every student's numbers, so marking needs nothing else.
+
+Every later release must read format 1: tests/classroom/version-1 holds such a key.
+"""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gdsheet.algebra.expression import Expr, Kind, Num, Op
+from gdsheet.classroom.paper import Item, Mistake, Paper, Spot, Student
+from gdsheet.errors import InputError
+
+FORMAT = 1
+FOLDER, FILE = "key", "key.json"
+
+
+class Key(NamedTuple):
+    paper: Paper
+    fingerprint: str  # of all that the students' numbers and files were made from
+    students: Sequence[Student]
+
+
+def digest(content: object) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def key_bytes(key: Key) -> bytes:
+    students = [student._asdict() for student in key.students]
+    content = {"fingerprint": key.fingerprint, "students": students, "paper": paper_as_json(key.paper)}
+    whole = {"format": FORMAT, "checksum": digest(content), **content}
+    return json.dumps(whole, ensure_ascii=False, separators=(",", ":")).encode() + b"\n"
+
+
+def find_key(path: Path) -> Path:
+    """From the key's file, its folder, or the folder that `exercise` wrote to."""
+    for candidate in (path, path / FILE, path / FOLDER / FILE):
+        if candidate.is_file():
+            return candidate
+    raise InputError("classroom.error.no_key", path=str(path), file=FILE)
+
+
+def read_key(path: Path) -> Key:
+    try:
+        content = json.loads(path.read_bytes())
+        if (found := content.pop("format")) != FORMAT:
+            raise InputError("classroom.error.newer_key", file=str(path), format=found)
+        intact = content.pop("checksum") == digest(content)
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        intact = False
+    if not intact:
+        raise InputError("classroom.error.damaged_key", file=str(path))
+    students = [Student(**student) for student in content["students"]]
+    return Key(_paper(content["paper"]), content["fingerprint"], students)
+
+
+def paper_as_json(paper: Paper) -> dict[str, Any]:
+    """An expression is a number, {"cell": position in "cells"}, or [operation, arguments…]."""
+    cells: dict[Spot, int] = {}
+
+    def packed(expr: Expr) -> Any:
+        if isinstance(expr, Spot):
+            return {"cell": cells.setdefault(expr, len(cells))}
+        if isinstance(expr, Op):
+            return [expr.name, *map(packed, expr.args)]
+        assert isinstance(expr, Num), f"{expr} has no cell"
+        return expr.value
+
+    return {
+        "title": paper.title,
+        "language": paper.language,
+        "rules": paper.rules,
+        "constants": [[packed(spot), value] for spot, value in paper.constants.items()],
+        "givens": list(map(packed, paper.givens)),
+        "items": [
+            {
+                "spot": packed(item.spot),
+                "expr": packed(item.expr),
+                "name": item.name,
+                "label": item.label,
+                "formula": item.formula,
+                "mistakes": [[name, packed(expr)] for name, expr in item.mistakes],
+            }
+            for item in paper.items
+        ],
+        "tables": [
+            [[[c if isinstance(c, str) else packed(c) for c in line] for line in table] for table in step]
+            for step in paper.tables
+        ],
+        "cells": [[spot.kind.value, spot.name, spot.owner, spot.step, spot.row] for spot in cells],
+    }
+
+
+def _paper(content: dict[str, Any]) -> Paper:
+    cells = [Spot(Kind(kind), *rest) for kind, *rest in content["cells"]]
+
+    def unpacked(packed: Any) -> Any:
+        if isinstance(packed, dict):
+            return cells[packed["cell"]]
+        if isinstance(packed, list):
+            return Op(packed[0], tuple(map(unpacked, packed[1:])))
+        return packed if isinstance(packed, str) else Num(float(packed))
+
+    return Paper(
+        title=content["title"],
+        language=content["language"],
+        rules=[(label, statement) for label, statement in content["rules"]],
+        constants={unpacked(spot): value for spot, value in content["constants"]},
+        givens=list(map(unpacked, content["givens"])),
+        items=[
+            Item(
+                unpacked(item["spot"]),
+                unpacked(item["expr"]),
+                item["name"],
+                item["label"],
+                item["formula"],
+                [Mistake(name, unpacked(expr)) for name, expr in item["mistakes"]],
+            )
+            for item in content["items"]
+        ],
+        tables=[
+            [[list(map(unpacked, line)) for line in table] for table in step] for step in content["tables"]
+        ],
+    )

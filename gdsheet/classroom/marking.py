@@ -1,0 +1,95 @@
+"""The marking rule, once: a practice workbook holds it as formulas, and `grade` evaluates the same ones.
+
+An answer is compared with the true value, then with what follows from the student's own earlier answers,
+and then with each usual mistake. Someone who writes 0.46 may carry on from 0.46 or from the 0.4567 still in
+the calculator, so both are followed, and anything between the two results counts.
+"""
+
+from collections.abc import Callable, Mapping
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from gdsheet.algebra.expression import Expr, Sym, call, substitute, wrap
+from gdsheet.classroom.paper import Item, Paper, Spot
+from gdsheet.workbook import formulas as f
+
+DECIMALS, DIGITS = 2, 3  # the coarsest rounding that is accepted
+
+
+class Code(IntEnum):
+    """A verdict. An item's first mistake is MISTAKE, its second MISTAKE + 1, and so on."""
+
+    RIGHT = 1
+    FOLLOWS = 2
+    BLANK = 3
+    TEXT = 4
+    WRONG = 5
+    MISTAKE = 6
+
+
+class Entry(NamedTuple):
+    """What stands in a blank."""
+
+    number: Expr  # 0 if there is none
+    code: Expr  # BLANK, TEXT, or 0 for a number
+
+
+class Verdict(NamedTuple):
+    code: Expr
+    written: Expr  # the value that later cells carry on from
+
+
+Keep = Callable[[Item, Expr], Expr]  # works an expression out once, and returns a leaf that stands for it
+
+
+def last_place(number: Expr) -> Expr:
+    """The unit of the coarsest rounding: two decimals or three digits, but never rounded away to 0."""
+    size = call("max", call("abs", number), 1e-9) * 1.000001
+    magnitude = f.floor(f.formula("LOG10({})", size, value=np.log10))
+    return wrap(10) ** call("max", magnitude - (DIGITS - 1), f.least(-DECIMALS, magnitude))
+
+
+def judge(
+    paper: Paper, truth: Mapping[Sym, Expr], entries: Mapping[Spot, Entry], keep: Keep
+) -> dict[Spot, Verdict]:
+    written, carried = dict(truth), dict(truth)
+    verdicts = {}
+    for item in paper.blanks:
+        code, written[item.spot], carried[item.spot] = _judge_one(
+            item, truth[item.spot], entries[item.spot], written, carried, keep
+        )
+        verdicts[item.spot] = Verdict(code, written[item.spot])
+    return verdicts
+
+
+def _judge_one(
+    item: Item, true: Expr, entry: Entry, written: Mapping[Sym, Expr], carried: Mapping[Sym, Expr], keep: Keep
+) -> tuple[Expr, Expr, Expr]:
+    number, unit = entry.number, keep(item, last_place(entry.number))
+    rounded = f.formula("ROUND({},0)", number / unit, value=np.round)
+    # A number with further digits claims to be more exact, and is held to that.
+    slack = keep(item, unit * f.if_(f.at_most(call("abs", number / unit - rounded), 1e-9), 0.5001, 0.1))
+
+    def near(low: Expr, high: Expr) -> Expr:
+        distance = call("abs", number - low) + call("abs", number - high) - call("abs", high - low)
+        return f.holds(f.at_most(distance, 2 * slack))
+
+    def both(expr: Expr) -> tuple[Expr, Expr]:
+        return keep(item, substitute(expr, written)), keep(item, substitute(expr, carried))
+
+    from_written, from_carried = both(item.expr)
+    wrong = [both(mistake.expr) for mistake in item.mistakes]
+    code: Expr = wrap(Code.WRONG)
+    for position, values in reversed(list(enumerate(wrong, Code.MISTAKE))):
+        code = f.if_(near(*values), position, code)
+    only_rounded = f.holds(f.at_most(call("abs", from_carried - true), 1e-9 * call("abs", true)))
+    code = f.if_(near(from_written, from_carried), f.if_(only_rounded, Code.RIGHT, Code.FOLLOWS), code)
+    code = keep(item, f.if_(f.above(entry.code, 0), entry.code, f.if_(near(true, true), Code.RIGHT, code)))
+    meant = [true, from_carried, from_carried, from_carried, number, *(exact for _, exact in wrong)]
+    return (
+        code,
+        keep(item, f.if_(f.above(entry.code, 0), from_written, number)),
+        keep(item, f.choose(code, *meant)),
+    )

@@ -1,0 +1,69 @@
+"""A paper: every cell of an exercise as an equation. A class shares one; only the given numbers differ."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from gdsheet.algebra.expression import Equation, Expr, Kind, Sym
+from gdsheet.algebra.to_numpy import solve
+
+
+@dataclass(frozen=True, slots=True)
+class Spot(Sym):
+    """A quantity at one step. Rows count from 1, and row 0 is the step as a whole."""
+
+    step: int = 0
+    row: int = 0
+
+    @classmethod
+    def of(cls, symbol: Sym, step: int = 0, row: int = 0) -> "Spot":
+        return cls(symbol.kind, symbol.name, symbol.owner, step, row)
+
+
+class Mistake(NamedTuple):
+    name: str
+    expr: Expr
+
+
+class Item(NamedTuple):
+    """A cell that is worked out from earlier ones."""
+
+    spot: Spot
+    expr: Expr
+    name: str  # the defined name of a blank; empty for a worked example
+    label: str
+    formula: str  # `expr` in words
+    mistakes: Sequence[Mistake]
+
+
+class Student(NamedTuple):
+    id: str
+    name: str
+    stem: str  # of the student's files
+    code: str  # by which a submission is recognised
+    numbers: Sequence[float]  # one for each of the paper's givens
+
+
+Table = Sequence[Sequence[str | Spot]]  # the first line holds the headings
+
+
+@dataclass(frozen=True)
+class Paper:
+    title: str
+    language: str
+    rules: Sequence[tuple[str, str]]  # a label and a statement
+    constants: Mapping[Spot, float]
+    givens: Sequence[Spot]
+    items: Sequence[Item]  # each after all that it uses
+    tables: Sequence[Sequence[Table]]  # how each step is printed
+
+    @cached_property
+    def blanks(self) -> list[Item]:
+        return [item for item in self.items if item.name]
+
+    def solve(self, numbers: Any) -> dict[Sym, Any]:
+        """Every cell's value. `numbers` has an entry for each given: a number, or an array over students."""
+        known: dict[Sym, Any] = {Spot(Kind.ONE): 1.0}
+        known.update([*self.constants.items(), *zip(self.givens, numbers, strict=True)])
+        return solve([Equation(item.spot, item.expr) for item in self.items], known)

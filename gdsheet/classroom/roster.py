@@ -1,0 +1,57 @@
+"""A class list: each student's ID and name, and a file name that is theirs alone."""
+
+import hashlib
+import re
+from collections.abc import Container
+from pathlib import Path
+from typing import NamedTuple
+
+from gdsheet.data import Table, read_table
+from gdsheet.errors import InputError
+from gdsheet.files import name_key, safe_name
+
+MOST_STUDENTS = 2000
+_NAME_HEADING = re.compile(
+    r"(?:(?:first|last|full|given|family|student|sur)[ _]?)?name|(?:学生|生徒)?氏 ?名|名前|[姓名]", re.I
+)
+
+
+class Roster(NamedTuple):
+    names: dict[str, str]  # by ID
+    skipped: list[int]  # lines passed over as totals or notes
+
+
+def read_roster(path: Path) -> Roster:
+    table = _table(path)
+    column = table.find("id") or table.names[0]
+    parts = [table.texts(name) for name in table.names if name != column and _NAME_HEADING.fullmatch(name)]
+    if len(table) > MOST_STUDENTS:
+        raise InputError("classroom.error.large_roster", file=path.name, limit=MOST_STUDENTS)
+    names: dict[str, str] = {}
+    lines: dict[str, int] = {}
+    for line, student, *name in zip(table.lines.tolist(), table.texts(column), *parts, strict=True):
+        if not student:
+            raise InputError("classroom.error.no_id", file=path.name, line=line, column=column)
+        if lines.setdefault(student, line) != line:
+            raise InputError(
+                "classroom.error.same_id", file=path.name, id=student, first=lines[student], line=line
+            )
+        names[student] = " ".join(filter(None, name))
+    return Roster(names, table.skipped)
+
+
+def _table(path: Path) -> Table:
+    """IDs mix digits and words, which can mislead the search for a header. A first line with `id` is one."""
+    try:
+        table = read_table(path, header_row=1)
+    except InputError:
+        return read_table(path)
+    return table if table.find("id") else read_table(path)
+
+
+def file_stem(student: str, taken: Container[str]) -> str:
+    """The ID itself where that is a safe name, and not `taken` even if case is ignored."""
+    stem = safe_name(student)
+    if stem == student and name_key(stem) not in taken:
+        return stem
+    return f"{stem}-{hashlib.sha256(student.encode()).hexdigest()[:8]}"
