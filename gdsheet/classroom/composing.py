@@ -125,7 +125,9 @@ def _rules(outline: Outline, constants: dict[Sym, float]) -> Iterator[tuple[str,
         yield say("classroom.rule.residual"), stated(list(recipe.residuals))
         if recipe.backward:
             yield say("classroom.rule.backward"), stated(list(recipe.backward))
-        yield say("classroom.rule.gradient"), say("classroom.rule.column_sum", rule=words.gradient(recipe))
+        term, expr = recipe.terms[0]
+        rule = stated([(of(Kind.GRADIENT, term), recipe.gradient_of(_sum_of(words.spell(expr))))])
+        yield say("classroom.rule.gradient"), say("classroom.rule.column_sum", rule=rule)
     if outline.level != BLANK_TABLE or outline.optimizer.state:
         name = problem.free[0].name
         *rules, (_, following) = outline.optimizer.rules(name)

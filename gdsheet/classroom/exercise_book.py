@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from gdsheet.algebra.expression import Kind, Sym, substitute
+from gdsheet.algebra.expression import Expr, Kind, Sym, substitute
 from gdsheet.classroom.outline import Outline
 from gdsheet.classroom.paper import Paper, Spot
 from gdsheet.descent.optimizers import RATE
@@ -14,10 +14,11 @@ from gdsheet.workbook.block import INDEX_COLUMN, Block
 from gdsheet.workbook.columns import ROLES, Column
 from gdsheet.workbook.grid import Book
 from gdsheet.workbook.live import Ref
-from gdsheet.workbook.styles import INDEX, INPUT, NOTE, PROSE, SECTION, TITLE, Role
+from gdsheet.workbook.styles import INDEX, INPUT, NOTE, PROSE, SECTION, TITLE, Role, Style
 
 STATUS_ROW = 2
 _TEXT_COLUMNS = 10
+_BLANK_WIDTH = 13.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +64,7 @@ class ExerciseBook:
         for step, block in enumerate(self.steps[1:], 1):
             self._carry_over(step, block)
 
+        sheet.printed = (sheet.last_row, sheet.last_column)
         self.text_columns = min(self.steps[0].last_column, _TEXT_COLUMNS)
         sheet.paragraph(1, 1, self.text_columns, paper.title, TITLE.but(wrap=True))
         sheet.paragraph(STATUS_ROW + 1, 1, self.text_columns, instructions, NOTE)
@@ -87,9 +89,13 @@ class ExerciseBook:
 
     def _put_frame(self, step: int, block: _Step) -> None:
         outline, sheet = self.outline, self.sheet
+        for place, column in enumerate(block.working, INDEX_COLUMN + 1):
+            sheet.widen(place, column.heading.split("\n")[-1] + " ")
         block.put_frame(sheet)
         block.put_groups(sheet, block.top - 1)
-        sheet.put(block.top, INDEX_COLUMN, self.say("steps.step", step=step), SECTION.but(line=""))
+        title = self.say("steps.step", step=step)
+        sheet.put(block.top, INDEX_COLUMN, title, SECTION.but(line=""))
+        sheet.widen(INDEX_COLUMN, title + " ")
         columns = [
             *enumerate(block.working, INDEX_COLUMN + 1),
             *enumerate(block.terms, block.label_column + 1),
@@ -102,6 +108,7 @@ class ExerciseBook:
                     self.cells[spot] = self._put(spot, row, place, float(self.values[spot]))
                 else:
                     self._places[spot] = (row, place)
+                    sheet.widths[place] = max(sheet.width(place), _BLANK_WIDTH)
         for row, label in enumerate(outline.line_labels, block.sums):
             block.label(sheet, row, label)
         for parameter, place in block.parameter_columns.items():
@@ -139,8 +146,10 @@ class ExerciseBook:
                 self.personal[len(self.sheet.strips)] = spot
             self.sheet.put(block.now, column, copy, Role.PARAMETER.strong.but(tidy=False))
 
-    def _put(self, spot: Spot, row: int, column: int, content: Any, style: Any = None) -> Ref:
+    def _put(self, spot: Spot, row: int, column: int, content: Any, style: Style | None = None) -> Ref:
         role = ROLES[spot.kind]
         usual = role.strong if spot.kind == Kind.PARAMETER else role.cell
         self.personal[len(self.sheet.strips)] = spot
-        return self.sheet.put(row, column, content, style or usual.but(tidy=False))
+        endless = isinstance(content, Expr) and not self.outline.problem.is_least_squares
+        style = (style or usual).but(tidy=False, format="0.0000" if endless else "General")
+        return self.sheet.put(row, column, content, style)

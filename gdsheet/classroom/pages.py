@@ -15,7 +15,7 @@ from gdsheet.locales import catalogue
 from gdsheet.page.templating import render
 from gdsheet.workbook.columns import ROLES
 
-_WIDEST = 9  # columns that fit across a sheet of A4
+_WIDEST = 7  # columns that fit across a sheet of A4
 # Around a negative number that comes first, or that a function's own brackets enclose.
 _NEEDLESS_BRACKETS = re.compile(r"(?:^|(?<=\())\((−[\d.]+)\)(?=$|[ )])")
 _SIGNS = {"repeated": "follows", "blank": "wrong"}

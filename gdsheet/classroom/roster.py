@@ -3,8 +3,11 @@
 import hashlib
 import re
 from collections.abc import Container
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
+
+import openpyxl
 
 from gdsheet.data import Table, read_table
 from gdsheet.errors import InputError
@@ -27,11 +30,13 @@ def read_roster(path: Path) -> Roster:
     parts = [table.texts(name) for name in table.names if name != column and _NAME_HEADING.fullmatch(name)]
     if len(table) > MOST_STUDENTS:
         raise InputError("classroom.error.large_roster", file=path.name, limit=MOST_STUDENTS)
+    padded = _padded_numbers(path, table)
     names: dict[str, str] = {}
     lines: dict[str, int] = {}
     for line, student, *name in zip(table.lines.tolist(), table.texts(column), *parts, strict=True):
         if not student:
             raise InputError("classroom.error.no_id", file=path.name, line=line, column=column)
+        student = padded.get((line, student), student)
         if lines.setdefault(student, line) != line:
             raise InputError(
                 "classroom.error.same_id", file=path.name, id=student, first=lines[student], line=line
@@ -47,6 +52,22 @@ def _table(path: Path) -> Table:
     except InputError:
         return read_table(path)
     return table if table.find("id") else read_table(path)
+
+
+def _padded_numbers(path: Path, table: Table) -> dict[tuple[int, str], str]:
+    """Excel shows the number 7 as 007 under the format 000, and that is the ID which the teacher sees."""
+    if table.sheet is None or path.suffix.lower() != ".xlsx":
+        return {}
+    try:
+        with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
+            return {
+                (line, str(cell.value)): str(cell.value).zfill(len(cell.number_format))
+                for line, row in enumerate(book[table.sheet].iter_rows(min_row=1), 1)
+                for cell in row
+                if isinstance(cell.value, int) and re.fullmatch("00+", cell.number_format)
+            }
+    except Exception as error:  # openpyxl has no one error for a file that it cannot read
+        raise InputError("data.damaged", file=path.name) from error
 
 
 def file_stem(student: str, taken: Container[str]) -> str:

@@ -16,15 +16,16 @@ from gdsheet.classroom.marking import Code, Entry, judge
 from gdsheet.classroom.paper import Item, Spot
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.live import Ref, down
-from gdsheet.workbook.styles import BAD, GOOD, INK, NOTE, PROSE, WARNING, Role
+from gdsheet.workbook.styles import BAD, GOOD, INK, NOTE, PROSE, Role
 
 _LABEL, _TRUE, _CODE, _HINT, _SCRATCH = range(1, 6)
 _FIRST_ROW = 3
 _FIRST_FORMAT = 400
 _HINT_WIDTH = 120
+_FOLLOWS = "DDE3EA"  # the usual amber is too like an empty blank's yellow
 _LOOKS = (
     (f"={Code.RIGHT}", GOOD, "right"),
-    (f"={Code.FOLLOWS}", WARNING, "follows"),
+    (f"={Code.FOLLOWS}", _FOLLOWS, "follows"),
     (f">{Code.BLANK}", BAD, "wrong"),
 )
 
@@ -98,7 +99,6 @@ class SelfMarking:
         lines = defaultdict(list)
         for spot, hint in hints.items():
             lines[self.drawn.cells[spot].row].append(hint)
-        sheet.printed = (sheet.last_row, column - 1)
         sheet.widths[column] = _HINT_WIDTH
         for row, (*earlier, last) in lines.items():
             first: Expr = last

@@ -10,7 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path, PurePosixPath
 from xml.etree import ElementTree
@@ -20,6 +20,7 @@ from openpyxl.utils import get_column_letter
 from gdsheet import progress
 from gdsheet.classroom.stencil import IDENTITY
 from gdsheet.data.cells import Cell, as_text
+from gdsheet.data.delimited import decode
 from gdsheet.data.numerals import read_numeral
 from gdsheet.data.spreadsheet import Spreadsheet, column_index
 from gdsheet.errors import GdsheetError, InputError
@@ -129,10 +130,9 @@ def _unpacked(file: str, raw: bytes, depth: int) -> Iterator[tuple[str, bytes]]:
 
 def _member_name(member: zipfile.ZipInfo) -> str:
     """Without the UTF-8 flag, a name is in the encoding of whoever zipped it."""
-    if not member.flag_bits & 0x800:
-        for encoding in ("utf-8", "cp932"):
-            with suppress(UnicodeError):
-                return member.filename.encode("cp437").decode(encoding)
+    if not member.flag_bits & 0x800 and not member.filename.isascii():
+        with suppress(InputError, UnicodeError):
+            return decode(member.filename.encode("cp437"), None, member.filename)
     return member.filename
 
 
@@ -152,13 +152,16 @@ def _read(file: str, raw: bytes, codes: Collection[str], names: Sequence[str]) -
     if not sheets:
         return Submission(file, Status.CORRUPT, own[0])
     answers = [_answer(rows[p[:2]].at(p[2])) if p and p[:2] in rows else "" for p in places]
-    submission = Submission(file, Status.GRADED, own[0], answers)
-    empty = {
-        f"{get_column_letter(p[2] + 1)}{p[1]}" for p, a in zip(places, answers, strict=True) if p and a == ""
-    }
-    return (
-        replace(submission, status=Status.UNCALCULATED) if empty and _lacks_values(raw, empty) else submission
+    empty = [place for place, answer in zip(places, answers, strict=True) if place and answer == ""]
+    waiting = any(
+        _lacks_values(
+            raw,
+            book._parts.get(sheet),
+            {f"{get_column_letter(column + 1)}{line}" for home, line, column in empty if home == sheet},
+        )
+        for sheet in sheets.intersection(place[0] for place in empty)
     )
+    return Submission(file, Status.UNCALCULATED if waiting else Status.GRADED, own[0], answers)
 
 
 def _place(reference: str) -> tuple[str, int, int] | None:
@@ -175,17 +178,21 @@ def _answer(cell: Cell) -> Cell:
     return number if isinstance(number, float) and math.isfinite(number) else as_text(cell)
 
 
-def _lacks_values(raw: bytes, cells: Collection[str]) -> bool:
-    """Whether one of these empty-looking cells holds a formula that no program has worked out."""
-    with suppress(*_UNPACKING_ERRORS, ElementTree.ParseError), zipfile.ZipFile(io.BytesIO(raw)) as package:
-        for part in package.namelist():
-            if part == "content.xml":
-                formulas = re.findall(rb"<[^<>]* table:formula=[^<>]*>(?:\s*<text:p)?", package.read(part))
-                return any(b"value" not in tag and b"<text:p" not in tag for tag in formulas)
-            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", part):
-                for cell in ElementTree.fromstring(package.read(part)).iterfind("{*}sheetData/*/*[{*}f]"):
-                    if cell.get("r") in cells and (cell.get("t") != "str" or cell.find("{*}v") is None):
-                        return True
+def _lacks_values(raw: bytes, part: str | None, cells: Collection[str]) -> bool:
+    """Whether one of these cells holds a formula that no program has worked out. Only xlsx has a `part`."""
+    with (
+        suppress(*_UNPACKING_ERRORS, KeyError, ElementTree.ParseError),
+        zipfile.ZipFile(io.BytesIO(raw)) as package,
+    ):
+        if part is None:
+            formulas = re.findall(
+                rb"<[^<>]* table:formula=[^<>]*>(?:\s*<text:p)?", package.read("content.xml")
+            )
+            return any(b"value" not in tag and b"<text:p" not in tag for tag in formulas)
+        return any(
+            cell.get("r") in cells and (cell.get("t") != "str" or cell.find("{*}v") is None)
+            for cell in ElementTree.fromstring(package.read(part)).iterfind("{*}sheetData/*/*[{*}f]")
+        )
     return False
 
 

@@ -1,0 +1,158 @@
+import csv
+import json
+import shutil
+import zipfile
+from pathlib import Path
+
+import openpyxl
+import pytest
+from engines import needs_office
+
+from gdsheet import InputError
+from gdsheet.classroom import exercise, grade
+from gdsheet.locales import catalogue
+from gdsheet.office import VARIABLE, convert
+
+SLIPS = ["residual_sign", "gradient_sign", "no_two", "no_mean", "no_input", "added", "updated", "other"]
+FULL = 58
+
+
+@pytest.fixture
+def marked(course, tmp_path, opened):
+    def mark(answers):
+        path = opened(course / "students/001.xlsx").save(tmp_path / "work.xlsx", answers)
+        return grade(course / "key", path, output=tmp_path).rows[0]
+
+    return mark
+
+
+@pytest.fixture
+def right(course, opened):
+    return opened(course / "students/001.xlsx").work(factor=0.5)
+
+
+@needs_office
+def test_a_class_of_thirty_goes_round_through_libreoffice(course, tmp_path, opened):
+    paths, expected = [], []
+    for number, slip in enumerate([*SLIPS * 3, "", "", "key", "key", "blank", "blank"], 1):
+        book = opened(course / ("key" if slip == "key" else "students") / f"{number:03}.xlsx")
+        answers = {} if slip in ("key", "blank") else book.work(factor=0.5, slip=slip)
+        paths.append(book.save(tmp_path / f"homework {99 - number}.xlsx", answers))
+        expected.append((FULL - 1, [slip]) if slip in SLIPS else (FULL * (slip != "blank"), []))
+    saved = convert(paths[::2], "xlsx", tmp_path / "saved") + convert(paths[1::2], "ods", tmp_path / "saved")
+    with zipfile.ZipFile(tmp_path / "platform.zip", "w") as archive:
+        for path in saved:
+            archive.write(path, f"提出 {path.stem}/{path.name}")
+        archive.writestr("__MACOSX/._homework.xlsx", "x")
+    graded = grade(course / "key", tmp_path / "platform.zip", output=tmp_path / "out")
+    assert [(row.score, row.mistakes) for row in graded.rows] == expected
+    assert {row.status for row in graded.rows} == {"graded"}
+    for number, slip in enumerate(SLIPS, 1):
+        name = catalogue()(f"classroom.mistake.{slip}.name")
+        assert name in (tmp_path / f"out/feedback/{number:03}.html").read_text(encoding="utf-8")
+        assert (name, 3) in [row[:2] for row in opened(tmp_path / "out/grades.xlsx").book["Summary"].values]
+
+
+def test_any_one_wrong_cell_costs_one_mark(course, tmp_path, opened, right):
+    book = opened(course / "students/001.xlsx")
+    for name in list(right)[::3]:
+        path = book.save(tmp_path / "work.xlsx", right | {name: right[name] + 0.37})
+        assert grade(course, path, output=tmp_path).rows[0].score == FULL - 1, name
+
+
+@pytest.mark.parametrize(
+    "written",
+    [lambda v: round(v, 2) or v, lambda v: float(f"{v:.3g}"), lambda v: f"{v:.4f}".replace("-", "−")],
+)
+def test_rounded_and_text_numbers_are_accepted(written, marked, right):
+    assert marked({name: written(value) for name, value in right.items()}).score == FULL
+
+
+@pytest.mark.parametrize("digits", [3, 4])
+def test_rounding_along_the_way_is_accepted_in_a_logistic_model(digits, tmp_path, roster, opened):
+    exercise("penguins", roster=roster(8), output=tmp_path)
+    for path in tmp_path.glob("students/*"):
+        opened(path).save(path, opened(path).work(logistic=True, factor=0.25, digits=digits))
+    graded = grade(tmp_path, tmp_path / "students", output=tmp_path)
+    assert [row.score for row in graded.rows] == [66] * 8
+
+
+@pytest.mark.parametrize(("slip", "wrong"), [("no_slope", "{e}*{v}"), ("updated", "{e}*{next}*(1-{h}^2)")])
+@needs_office
+def test_backpropagation_mistakes_in_formulas_are_followed_through(slip, wrong, tmp_path, roster, opened):
+    exercise("xor", roster=roster(1), output=tmp_path)
+    book = opened(tmp_path / "key/001.xlsx")
+    cells = {"e": "residual_y_row1", "h": "value_h1_row1", "next": "next_v1"}
+    formula = wrong.format(
+        v=book.givens()[1]["v1"], **{k: book.cell(f"answer_step0_{n}").coordinate for k, n in cells.items()}
+    )
+    path = book.save(tmp_path / "work.xlsx", {"answer_step0_delta_h1_row1": "=" + formula})
+    row = grade(tmp_path, path, output=tmp_path).rows[0]
+    assert (row.max_score - row.score, row.mistakes) == (1, [slip])
+
+
+def test_copying_and_filler_earn_next_to_nothing(course, marked, opened, right):
+    copied = marked(opened(course / "students/002.xlsx").work(factor=0.5))
+    assert copied.status == "other-numbers" and copied.score < FULL / 5
+    assert marked(dict.fromkeys(right, 0)).score == 0
+
+
+def test_editing_the_given_numbers_gains_nothing(course, tmp_path, opened, marked):
+    book = opened(course / "students/001.xlsx")
+    for row in (1, 2, 3, 4):
+        book.cell(f"answer_step0_prediction_z_row{row}").offset(column=-1).value = 100
+    answers = book.work(factor=0.5)
+    edited = grade(course, book.save(tmp_path / "edited.xlsx", answers), output=tmp_path).rows[0]
+    assert edited.score == marked(answers).score == FULL - 8
+
+
+def test_a_formula_without_a_value_is_reported_if_it_cannot_be_recalculated(marked, right, monkeypatch):
+    monkeypatch.setenv(VARIABLE, "no-such-program")
+    row = marked(right | {"answer_step1_next_a": "=1+1"})
+    assert (row.status, row.score) == ("uncalculated", None)
+    assert marked(right | {"answer_step1_next_a": None}).score == FULL - 1
+
+
+def test_bad_files_get_a_status_and_stop_nothing(course, tmp_path):
+    inbox = tmp_path / "inbox"
+    exercise("line", output=tmp_path / "other")
+    inbox.mkdir()
+    shutil.copy(tmp_path / "other/key/practice.xlsx", inbox / "last week.xlsx")
+    shutil.copy(course / "key/001.xlsx", inbox / "renamed")
+    shutil.copy(course / "key/002.xlsx", inbox / "final.xlsx")
+    shutil.copy(course / "students/002.xlsx", inbox / "untouched.xlsx")
+    (inbox / "cut.xlsx").write_bytes((course / "key/003.xlsx").read_bytes()[:2000])
+    (inbox / "photo.pdf").write_bytes(b"%PDF-1.4")
+    (inbox / "~$final.xlsx").write_bytes(b"lock")
+    openpyxl.Workbook().save(inbox / "empty.xlsx")
+    grade(course, inbox, output=tmp_path)
+    with (tmp_path / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
+        found = {row["id"] or row["file"]: (row["status"], row["score"]) for row in csv.DictReader(file)}
+    assert found == {f"{number:03}": ("missing", "") for number in range(3, 31)} | {
+        "001": ("graded", "58"),
+        "002": ("duplicate", "58"),
+        "cut.xlsx": ("corrupt", ""),
+        "empty.xlsx": ("foreign", ""),
+        "last week.xlsx": ("foreign", ""),
+        "photo.pdf": ("foreign", ""),
+    }
+
+
+def test_the_key_is_not_taken_for_submissions(course, tmp_path):
+    assert {(row.status, row.score) for row in grade(course, course, output=tmp_path).rows} == {("graded", 0)}
+
+
+@pytest.mark.parametrize(("change", "message"), [({"format": 2}, "Update"), ({"students": []}, "changed")])
+def test_a_newer_or_altered_key_is_refused(change, message, course, tmp_path):
+    (tmp_path / "key.json").write_text(
+        json.dumps(json.loads((course / "key/key.json").read_bytes()) | change), encoding="utf-8"
+    )
+    with pytest.raises(InputError, match=message):
+        grade(tmp_path, course / "students", output=tmp_path)
+
+
+def test_a_version_1_key_still_marks(tmp_path):
+    """These files stand for work that is already handed out. Never regenerate them."""
+    stored = Path(__file__).with_name("version-1")
+    row = grade(stored, stored / "submission.xlsx", output=tmp_path).rows[0]
+    assert (row.id, row.score, row.max_score, row.mistakes) == ("001", 13, 14, ["no_two"])

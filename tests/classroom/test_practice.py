@@ -1,0 +1,66 @@
+import pytest
+from engines import Calc, assert_recalculates, needs_office
+
+from gdsheet.classroom import exercise
+from gdsheet.office import convert
+
+HINTS = {
+    "residual_sign": "prediction − actual",
+    "gradient_sign": "no minus",
+    "no_two": "factor 2 is missing",
+    "no_mean": "1/N is missing",
+    "no_input": "input factor",
+    "added": "uphill",
+    "updated": "already updated",
+    "other": "does not follow",
+}
+
+
+@pytest.fixture(scope="module")
+def practice(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("practice")
+    exercise("plane", loss="mse", level=2, output=folder)
+    return folder / "students/practice.xlsx"
+
+
+def filled(path, answers):
+    calc = Calc(path)
+    for name, value in answers.items():
+        calc.model.set_user_input(*calc.place(name), repr(value))
+    calc.model.evaluate()
+    return calc
+
+
+def test_stored_values_are_the_recalculated_ones(practice):
+    assert_recalculates(practice)
+    assert (Calc(practice)["progress"], Calc(practice)["hint"]) == (0, "")
+
+
+@pytest.mark.parametrize("digits", [None, 2])
+def test_right_answers_are_counted(digits, practice, opened):
+    calc = filled(practice, opened(practice).work(factor=0.5, digits=digits))
+    assert (calc["progress"], calc["hint"]) == (58, "All correct. Well done!")
+
+
+@pytest.mark.parametrize("slip", HINTS)
+def test_each_usual_mistake_is_named(slip, practice, opened):
+    assert HINTS[slip] in filled(practice, opened(practice).work(factor=0.5, slip=slip))["hint"]
+
+
+def test_levels_go_from_a_worked_row_to_a_blank_table(tmp_path, opened):
+    found = []
+    for level in (1, 2, 3):
+        exercise("line", level=level, output=tmp_path / str(level))
+        page = (tmp_path / f"{level}/worksheets/practice.html").read_text(encoding="utf-8")
+        found.append((len(opened(tmp_path / f"{level}/students/practice.xlsx").names), "∂E/∂a" in page))
+    assert found == [(40, True), (44, True), (44, False)]
+
+
+@needs_office
+def test_libreoffice_marks_alike(practice, tmp_path, opened):
+    assert_recalculates(practice.parents[1] / "key/practice.xlsx", office=True)
+    book = opened(practice)
+    attempts = {slip: book.work(factor=0.5, slip=slip) for slip in HINTS}
+    paths = [book.save(tmp_path / f"{slip}.xlsx", answers) for slip, answers in attempts.items()]
+    for slip, path in zip(HINTS, convert(paths, "xlsx", tmp_path / "saved", recalculate=True), strict=True):
+        assert HINTS[slip] in opened(path, values=True).cell("hint").value
