@@ -16,7 +16,8 @@ def shapes(folder: Path) -> Iterator[tuple[str, ...]]:
     sheet = book.create_sheet()
     for row in (list(data), *zip(*data.values(), strict=True)):
         sheet.append(row)
-    book.save(folder / "input.xlsx")
+    (folder / "given").mkdir()
+    book.save(folder / "given/input.xlsx")
     jobs: dict[str, tuple[object, dict[str, Any]]] = {
         "20,000 rows × 6 features": (table(folder, 20_000, 6), {}),
         "100,000 rows × 3 features": (table(folder, 100_000, 3), {}),
@@ -25,7 +26,7 @@ def shapes(folder: Path) -> Iterator[tuple[str, ...]]:
         "50,000 steps": (table(folder, 50, 2), {"steps": 50_000, "learning_rate": 0.0001}),
         "A 3-6-4-1 network, 80 rows": (table(folder, 80, 3), {"hidden": "6,4"}),
         "One-row updates, 500 rows": (table(folder, 500, 3), {"batch_size": 1}),
-        "xlsx input, 5,000 rows": (folder / "input.xlsx", {}),
+        "xlsx input, 5,000 rows": (folder / "given/input.xlsx", {}),
         "`housing` in Japanese": ("housing", {"lang": "ja"}),
         "`iris`": ("iris", {}),
     }

@@ -1,5 +1,6 @@
 """Every word that a reader sees, in one TOML catalogue per language."""
 
+import re
 import tomllib
 from collections.abc import Iterator
 from functools import cache
@@ -35,6 +36,8 @@ class Catalogue:
             self.entries.update(_flatten(tomllib.loads(path.read_text(encoding="utf-8"))))
 
     def __call__(self, key: str, /, **values: object) -> str:
+        if key not in self.entries and (method := re.fullmatch(r"(?:loss|optimizer)\.(.+)\.name", key)):
+            return method[1]  # a new loss or optimiser goes by its option's name until it is given another
         template: str = self.entries[key]
         return template.format_map({name: self._word(value) for name, value in values.items()})
 

@@ -14,7 +14,7 @@ from gdsheet.descent.run import requested_steps
 from gdsheet.errors import InputError
 from gdsheet.workbook.columns import guarded
 
-LIGHT = 50_000  # formulas, while there is a compact way to carry on
+LIGHT = 47_000  # formulas, while there is a compact way to carry on
 HEAVY = 500_000  # formulas, where every step has to be written out
 LONG = 500  # rows, past which a block shows SHOWN of them and one line for the rest
 SHOWN = 200
