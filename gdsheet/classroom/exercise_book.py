@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from openpyxl.worksheet.pagebreak import Break
+
 from gdsheet.algebra.expression import Expr, Kind, Sym, substitute
 from gdsheet.classroom.outline import Outline
 from gdsheet.classroom.paper import Paper, Spot
@@ -63,6 +65,7 @@ class ExerciseBook:
         self._put_items()
         for step, block in enumerate(self.steps[1:], 1):
             self._carry_over(step, block)
+            sheet.settings.row_breaks.append(Break(block.top - 2))
 
         sheet.printed = (sheet.last_row, sheet.last_column)
         self.text_columns = min(self.steps[0].last_column, _TEXT_COLUMNS)

@@ -36,7 +36,9 @@ class Pages:
         self.say = catalogue(paper.language)
         self._blanks = {item.spot for item in paper.blanks}
         self._arithmetic = {item.spot: _Arithmetic(item.expr) for item in paper.items}
-        self._tables = [[part for table in step for part in _narrowed(table)] for step in paper.tables]
+        self._tables = [
+            [now, *(part for table in rest for part in _narrowed(table))] for now, *rest in paper.tables
+        ]
 
     def who(self, student: Student) -> str:
         return f"{student.id}  {student.name}".strip()

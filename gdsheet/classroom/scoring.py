@@ -16,6 +16,7 @@ from gdsheet.classroom.paper import Item, Student
 from gdsheet.classroom.submissions import Submission
 from gdsheet.classroom.variants import MOST_SHARED, answers_of, shared
 from gdsheet.data.cells import Cell
+from gdsheet.descent.dataset import Indices
 from gdsheet.workbook.live import Name, value_of
 
 
@@ -71,10 +72,15 @@ def score(key: Key, submissions: Sequence[Submission]) -> Iterator[Script]:
     codes = np.nan_to_num(codes, nan=Code.WRONG).astype(int)
     true = {spot: np.broadcast_to(value, count).tolist() for spot, value in truth.items()}
     written = true | {spot: value_of(verdict.written).tolist() for spot, verdict in verdicts.items()}
-    everyone = answers_of(paper, numbers)
+    everyone, strays = answers_of(paper, numbers), np.sum(codes == Code.WRONG, axis=1)
     for place, submission in enumerate(submissions):
-        fits = _fits_another(typed[place], everyone, owners[place])
-        own_work = fits is None and not _is_filler(submission.answers)
+        filler, fits = _is_filler(submission.answers), None
+        if not filler:
+            # A copy of flawed work matches no key. It matches its source, which has fewer stray answers.
+            sources = np.flatnonzero(strays < strays[place])
+            authors = np.concatenate([np.arange(len(everyone)), np.array(owners)[sources]])
+            fits = _fits_another(typed[place], np.vstack([everyone, typed[sources]]), authors, owners[place])
+        own_work = fits is None and not filler
         yield Script(
             submission.file,
             list(_marks(paper.blanks, submission.answers, codes[place].tolist(), own_work=own_work)),
@@ -88,10 +94,11 @@ def _gap(answer: Cell) -> int:
     return Code.BLANK if answer == "" else Code.TEXT if isinstance(answer, str) else 0
 
 
-def _fits_another(answers: Array, everyone: Array, owner: int) -> int | None:
+def _fits_another(answers: Array, others: Array, authors: Indices, owner: int) -> int | None:
     """A classmate's answers follow from each other perfectly well, and must not earn marks for that."""
-    likeness = shared(answers, everyone)
-    return int(likeness.argmax()) if likeness.max() > max(MOST_SHARED, 2 * likeness[owner]) else None
+    likeness = shared(answers, others)
+    is_copy = likeness.max() > max(MOST_SHARED, 2 * likeness[authors == owner].max())
+    return int(authors[likeness.argmax()]) if is_copy else None
 
 
 def _is_filler(answers: Sequence[Cell]) -> bool:

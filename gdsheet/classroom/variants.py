@@ -184,4 +184,5 @@ def _unit(column: Array) -> float:
 def _shortened(values: Array, units: Any) -> Array:
     """Rounded to the nearest float of a short decimal, which multiplying by 0.1 does not give."""
     counts = np.round(values / units) + 0.0  # never −0
-    return np.where(units < 1, counts / np.maximum(1, np.round(1 / units)), counts * units)
+    short: Array = np.where(units < 1, counts / np.maximum(1, np.round(1 / units)), counts * units)
+    return short

@@ -97,6 +97,16 @@ def test_copying_and_filler_earn_next_to_nothing(course, marked, opened, right):
     assert marked(dict.fromkeys(right, 0)).score == 0
 
 
+def test_a_copy_of_flawed_work_is_told_from_its_source(course, tmp_path, opened):
+    flawed = opened(course / "students/002.xlsx").work(factor=0.5, slip="residual_sign")
+    paths = [
+        opened(course / "students" / name).save(tmp_path / name, flawed) for name in ("001.xlsx", "002.xlsx")
+    ]
+    copy, source = grade(course, *paths, output=tmp_path).rows[:2]
+    assert (source.status, source.score) == ("graded", FULL - 1)
+    assert copy.status == "other-numbers" and copy.score < FULL / 5
+
+
 def test_editing_the_given_numbers_gains_nothing(course, tmp_path, opened, marked):
     book = opened(course / "students/001.xlsx")
     for row in (1, 2, 3, 4):
