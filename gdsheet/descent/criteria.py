@@ -6,6 +6,7 @@ A test passes where its `error` is at most its `allowed`.
 from typing import NamedTuple
 
 from gdsheet.algebra.expression import Expr, call
+from gdsheet.algebra.simplify import add
 
 
 class Test(NamedTuple):
@@ -37,3 +38,18 @@ def perfect_fit(loss: Expr, spread_loss: Expr, size_loss: Expr) -> Test:
 def no_worse(final_loss: Expr, first_loss: Expr) -> Test:
     """The loss ends no higher than it began, rounding aside."""
     return Test(final_loss, 1.000000001 * first_loss)
+
+
+def beats_a_constant(loss: Expr, constant_loss: Expr) -> Test:
+    """The gradient also vanishes on a plateau, where a model has learnt nothing."""
+    return Test(loss, 0.99 * constant_loss)
+
+
+def has_a_say(value: Expr, total_of_sizes: Expr, total_loss: Expr) -> Test:
+    """Doubling the parameter would change some row's loss, to first order."""
+    return Test(1e-9 * total_loss, call("abs", value) * total_of_sizes)
+
+
+def entropy(*shares: Expr) -> Expr:
+    """A classifier's loss if it always predicts the classes' shares."""
+    return -add(*(share * call("ln", share + 1e-300) for share in shares))

@@ -1,5 +1,6 @@
 """The rows and columns of a table that a model uses, as numbers."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from gdsheet import limits
 from gdsheet.algebra.expression import Kind, Sym
+from gdsheet.algebra.names import folded
 from gdsheet.algebra.to_numpy import Array
 from gdsheet.data import Table
 from gdsheet.errors import InputError
@@ -91,6 +93,16 @@ class Dataset:
         return notes
 
 
+def labels_of(table: Table, column: str) -> list[str | None]:
+    """Yes, yes and ＹＥＳ are one label, under its commonest spelling."""
+    texts = table.texts(column)
+    spellings: dict[str, str] = {}
+    usual = {
+        text: spellings.setdefault(folded(text), text) for text, _ in Counter(texts).most_common() if text
+    }
+    return [usual[text] if text else None for text in texts]
+
+
 def _some(items: Sequence[object], most: int = 50) -> list[object]:
     return [*items[:most], *["…"] * (len(items) > most)]
 
@@ -106,7 +118,7 @@ def select(
     """The complete rows of these columns, sampled and split as the settings ask."""
     columns = (*inputs, *targets)
     numbers = {name: table.numbers(name) for name in columns if name not in textual}
-    labels = {name: np.array(table.texts(name), dtype=object) for name in textual}
+    labels = {name: np.array(labels_of(table, name), dtype=object) for name in textual}
     missing = np.array(
         [np.isnan(numbers[name]) if name in numbers else ~labels[name].astype(bool) for name in columns]
     )

@@ -3,8 +3,9 @@
 import math
 
 from gdsheet.descent.judge import Status
+from gdsheet.descent.rounding import round_down
 from gdsheet.descent.run import Run
-from gdsheet.descent.tuning import STEP_COUNTS, round_down
+from gdsheet.descent.tuning import STEP_COUNTS
 from gdsheet.locales import Message
 
 # Shrinking the error ten-thousandfold takes about this many steps per unit of 1 / (rate × curvature).
@@ -34,20 +35,28 @@ def _divergence(run: Run) -> Message:
         return Message("diagnosis.too_large", rate=f"{round_down(run.rate / 10):g}")
     if run.rate < limit:
         return Message("diagnosis.more_steps")
-    return Message("diagnosis.past_limit", limit=f"{limit:.3g}", rate=f"{round_down(limit / 2):g}")
+    return Message("diagnosis.past_limit", limit=f"{limit:.3g}", rate=f"{limit / 2:.1g}")
 
 
 def _slowness(run: Run) -> Message:
     problem, judge = run.problem, run.judge
     if judge.separable(run.path[-1]):
         return Message("diagnosis.all_right" if problem.is_network else "diagnosis.separable")
+    if judge.stuck(run.path[-1]):
+        return Message("diagnosis.stuck")
     if problem.batched:
         return Message("diagnosis.noisy")
-    if not problem.scaling.columns and problem.scaling_would_help():
+    if (
+        problem.is_curve
+        and not problem.scaling.units
+        and (problem.settings.init or problem.settings.learning_rate)
+    ):
+        return Message("diagnosis.curve")
+    if not problem.is_curve and not problem.scaling.columns and problem.scaling_would_help():
         return Message("diagnosis.unscaled")
     curvatures = judge.curvatures
     if curvatures is not None and _SETTLING * curvatures[0] / curvatures[-1] > STEP_COUNTS[-1]:
         return Message("diagnosis.valley", ratio=f"{curvatures[0] / curvatures[-1]:,.0f}")
     if run.losses[-1] > run.losses[-min(10, run.steps) - 1 :].min() * (1 + 1e-9):
         return Message("diagnosis.bouncing")
-    return Message("diagnosis.more_steps")
+    return Message("diagnosis.network" if problem.is_network else "diagnosis.more_steps")

@@ -1,6 +1,6 @@
 """Where a problem's answer lies, and whether a point has reached it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from gdsheet.algebra.expression import ONE, Kind, Sym
+from gdsheet.algebra.expression import ONE, Expr, Kind, Sym
 from gdsheet.algebra.to_numpy import Array, evaluate
 from gdsheet.descent import criteria
 from gdsheet.descent.dataset import Indices
 from gdsheet.descent.linear import Optimum, least_squares, logistic_optimum
 from gdsheet.descent.optimizers import Optimizer
 from gdsheet.descent.problem import Problem, Values
-from gdsheet.descent.recipe import LOSS, ROWS
+from gdsheet.descent.recipe import LOSS, ROW_LOSS, ROWS
 
 
 class Status(StrEnum):
@@ -127,11 +127,33 @@ class Judge:
             return _passes(criteria.near_exact, found, exact, *self._sizes)
         if self.separable(point):
             return False
-        terms = np.array([values[term] * values[ONE] for term, _ in problem.recipe.terms])
+        if not problem.loss.link and _passes(criteria.perfect_fit, values[LOSS], *self.baseline_losses):
+            return True
+        return _passes(criteria.pulls_cancel, *self._term_sums(values)) and not self.stuck(point)
+
+    def _term_sums(self, values: Values) -> tuple[Array, Array]:
+        """Each gradient's Σ term and Σ |term|."""
+        terms = np.array([values[term] * values[ONE] for term, _ in self.problem.recipe.terms])
         with np.errstate(all="ignore"):
-            if _passes(criteria.pulls_cancel, terms.sum(axis=1), np.abs(terms).sum(axis=1)):
-                return True
-        return not problem.loss.link and _passes(criteria.perfect_fit, values[LOSS], *self.baseline_losses)
+            return terms.sum(axis=1), np.abs(terms).sum(axis=1)
+
+    def stuck(self, point: Array) -> bool:
+        """Whether a non-linear model is on a plateau. A network may have idle units, but a curve may not."""
+        if self.problem.design:
+            return False
+        values = self.problem.work_out(point, gradient=True)
+        if not _passes(criteria.beats_a_constant, values[LOSS], self._constant_loss):
+            return True
+        sizes, total = self._term_sums(values)[1], values[ROW_LOSS].sum()
+        return self.problem.is_curve and not _passes(criteria.has_a_say, point, sizes, total)
+
+    @cached_property
+    def _constant_loss(self) -> float:
+        problem = self.problem
+        if not problem.loss.link:
+            return self.baseline_losses[0]
+        shares = {target: problem.known()[target].mean() for target in problem.model.targets}
+        return float(evaluate(criteria.entropy(*class_shares(problem, list(shares))), shares.__getitem__))
 
     @cached_property
     def _sizes(self) -> tuple[Array, float]:
@@ -152,6 +174,11 @@ class Judge:
             problem.recipe.loss_of_squares(ONE), {ONE: sums, ROWS: problem.rows}.__getitem__
         )
         return spread, size
+
+
+def class_shares(problem: Problem, means: Sequence[Expr]) -> list[Expr]:
+    """Every class's share of the rows, given the mean of each target column."""
+    return [*means, *(1 - mean for mean in means if problem.loss.link == "sigmoid")]
 
 
 def _passes(test: Callable[..., criteria.Test], *values: Any) -> bool:

@@ -9,18 +9,13 @@ import numpy as np
 
 from gdsheet.algebra.expression import ONE, Equation, Kind, Sym, is_op
 from gdsheet.algebra.to_numpy import Array, evaluate, solve
-from gdsheet.algebra.to_text import text
-from gdsheet.data import Table
 from gdsheet.descent.dataset import Dataset
 from gdsheet.descent.linear import Design, design_of
 from gdsheet.descent.losses import Loss
 from gdsheet.descent.model import Model
-from gdsheet.descent.reading import read
 from gdsheet.descent.recipe import LOSS, ROW_LOSS, ROWS, Recipe, build_recipe
 from gdsheet.descent.scaling import Scaling, standardise, would_crawl
-from gdsheet.descent.start import seeded_start
-from gdsheet.errors import InputError, suggestion
-from gdsheet.settings import Settings, flag
+from gdsheet.settings import Settings
 
 Values = dict[Sym, Any]
 
@@ -102,6 +97,10 @@ class Problem:
     def is_network(self) -> bool:
         return self.design is None and self.model.layer_count > 1
 
+    @property
+    def is_curve(self) -> bool:
+        return self.design is None and not self.is_network
+
     @cached_property
     def constants(self) -> Values:
         """What stays fixed in a run: the frozen parameters and the scaling's statistics."""
@@ -170,58 +169,7 @@ class Problem:
         )
 
     def unscaled(self) -> "Problem":
-        return replace(self, scaling=Scaling(self.original)) if self.scaling.columns else self
+        return replace(self, scaling=Scaling(self.original)) if self.scaling.conversions else self
 
     def scaling_would_help(self) -> bool:
         return would_crawl(self.standardised().scaling, self.known(), linear=self.design is not None)
-
-
-def pose(table: Table, settings: Settings) -> Problem:
-    dataset, equations, loss = read(table, settings)
-    model = Model.of(equations)
-    names = [parameter.name for parameter in model.parameters]
-    for option in ("init", "freeze"):
-        for name in getattr(settings, option) or ():
-            if name not in names:
-                raise InputError(
-                    "problem.no_parameter", option=flag(option), name=name, hint=suggestion(name, names)
-                )
-    if set(names) <= set(settings.freeze):
-        raise InputError("problem.all_frozen")
-    given = {Sym(Kind.PARAMETER, name): value for name, value in (settings.init or {}).items()}
-    problem = Problem(
-        settings,
-        dataset,
-        equations,
-        model,
-        Scaling(model),
-        loss,
-        dict.fromkeys(model.parameters, 0.0) | given,
-    )
-
-    names_a_rate = settings.learning_rate or any(contender.rate for contender in settings.compare)
-    may_choose = settings.scale == "auto" and not names_a_rate and not any(p in given for p in problem.free)
-    if settings.scale == "standard" or (may_choose and problem.scaling_would_help()):
-        problem = problem.standardised()
-    if not model.is_linear(model.scores if problem.classes or loss.link else model.predictions, problem.free):
-
-        def loss_at(start: Mapping[Sym, float]) -> float:
-            moved = replace(problem, start=start)
-            return float(moved.work_out(moved.start_point)[LOSS])
-
-        problem = replace(problem, start=seeded_start(model, settings.seed, given, loss_at))
-    _require_defined(problem)
-    return problem
-
-
-def _require_defined(problem: Problem) -> None:
-    values = problem.work_out(problem.start_point, slice(None), gradient=True)
-    for symbol, expr in problem.recipe.row:
-        if len(rows := np.flatnonzero(~np.isfinite(values[symbol]))):
-            in_model = symbol in problem.model.definitions
-            raise InputError(
-                "problem.undefined" if in_model else "problem.undefined_slope",
-                formula=text(expr),
-                line=problem.dataset.lines[rows[0]],
-                file=problem.dataset.source,
-            )

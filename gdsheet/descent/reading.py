@@ -10,7 +10,7 @@ from gdsheet import limits
 from gdsheet.algebra.expression import Equation, Kind, Sym, is_op, symbols
 from gdsheet.algebra.parser import parse_model
 from gdsheet.data import Table
-from gdsheet.descent.dataset import Dataset, indicator, select
+from gdsheet.descent.dataset import Dataset, indicator, labels_of, select
 from gdsheet.descent.losses import LOSSES, Loss
 from gdsheet.descent.model import generate
 from gdsheet.errors import InputError
@@ -115,7 +115,7 @@ def _default_target(table: Table, features: Sequence[str]) -> str:
     for name in reversed(table.names):
         reason = table.unfit(name)
         if reason == "text":
-            labels = [label for label in table.texts(name) if label]
+            labels = [label for label in labels_of(table, name) if label]
             repeated = 2 <= len(set(labels)) <= min(limits.CLASSES, len(labels) * 2 / 3)
             reason = None if repeated and len(labels) > len(table) / 2 else reason
         if reason in (None, "constant" if table.is_numeric(name) else None) and name not in features:

@@ -31,7 +31,8 @@ class Recipe:
     row_loss: Equation
     backward: Sequence[Equation]
     terms: Sequence[Equation]  # one per free parameter
-    deltas: Mapping[Sym, Sym]  # each equation's δ, which for an output may be its residual
+    # How the loss changes with each equation's value: its δ, a residual, or for an activation a sum of δs.
+    deltas: Mapping[Sym, Expr]
     averaged: bool
     gain: float  # the 2 of d(r²)/dr, which is applied once to the sum rather than to every row
 
@@ -97,7 +98,7 @@ def _linked_loss(model: Model, loss: Loss) -> Expr:
 
 def _backpropagate(
     model: Model, seeds: Mapping[Sym, Expr], free: Sequence[Sym]
-) -> tuple[list[Equation], list[Equation], dict[Sym, Sym]]:
+) -> tuple[list[Equation], list[Equation], dict[Sym, Expr]]:
     moving = set(free)
     for symbol, expr in model.equations:
         if moving.intersection(symbols(expr)):
@@ -113,8 +114,7 @@ def _backpropagate(
         if not isinstance(delta, Sym) and not is_activation:
             backward[symbol] = Equation(Sym(Kind.DELTA, symbol.name), delta)
             delta = backward[symbol].symbol
-        if isinstance(delta, Sym):
-            deltas[symbol] = delta
+        deltas[symbol] = delta
         for used in symbols(expr):
             if used in moving:
                 slope = derivative(expr, used, named=symbol)

@@ -55,12 +55,13 @@ class ScaledColumn(NamedTuple):
 
 @dataclass(frozen=True)
 class Scaling:
-    """With no columns, nothing is scaled."""
+    """With no conversions, nothing is scaled."""
 
     model: Model
     columns: Sequence[ScaledColumn] = ()
     statistics: Mapping[Sym, float] = field(default_factory=dict)  # of the training rows
     conversions: Mapping[Sym, Expr] = field(default_factory=dict)
+    units: Mapping[Sym, float] = field(default_factory=dict)  # see `units`
 
     def original(self, parameter: Sym) -> Expr:
         """A parameter in the table's own units, from the parameters descended in."""

@@ -1,7 +1,6 @@
 """Where descent starts."""
 
 import math
-from collections.abc import Callable, Mapping
 from random import Random
 
 from gdsheet.algebra.derivative import derivative
@@ -11,21 +10,12 @@ from gdsheet.algebra.simplify import number_of
 from gdsheet.descent.model import Model
 
 
-def seeded_start(
-    model: Model, seed: int, given: Mapping[Sym, float], loss_at: Callable[[Mapping[Sym, float]], float]
-) -> dict[Sym, float]:
+def seeded_start(model: Model, seed: int) -> dict[Sym, float]:
     """Short decimals, so that a first step can be followed by hand."""
     random = Random(seed)
     if any(is_op(expr, *ACTIVATIONS) for symbol, expr in model.equations if symbol.kind == Kind.VALUE):
-        return _network_start(model, random) | dict(given)
-    # A curve such as exp(b*x) overflows for some sizes of b and is flat for others, so try a few.
-    drawn = {parameter: round(0.1 + 0.9 * random.random(), 2) for parameter in model.parameters}
-    starts = [
-        {p: round(value * size, 6) for p, value in drawn.items()} | dict(given)
-        for size in (1, 0.1, 0.01, 0.001)
-    ]
-    losses = [loss if math.isfinite(loss := loss_at(start)) else math.inf for start in starts]
-    return next(start for start, loss in zip(starts, losses, strict=True) if loss <= 100 * min(losses))
+        return _network_start(model, random)
+    return {parameter: round(0.1 + 0.9 * random.random(), 2) for parameter in model.parameters}
 
 
 def _network_start(model: Model, random: Random) -> dict[Sym, float]:

@@ -1,7 +1,7 @@
 """Choosing the learning rate and the number of steps."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from gdsheet.algebra.expression import Kind, Sym
 from gdsheet.descent.engine import Descent, Engine
 from gdsheet.descent.judge import Judge, Status
 from gdsheet.descent.recipe import LOSS
+from gdsheet.descent.rounding import round_down
 
 STEP_COUNTS = (
     20,
@@ -36,18 +37,13 @@ SPARE = 1.3  # so that a slightly smaller rate still converges
 BATCH_EPOCHS = 50  # mini-batches never settle exactly, so they get a fixed allowance
 
 
-def round_down(value: float, digits: Sequence[float] = (1, 2, 5)) -> float:
-    exponent = math.floor(math.log10(value) + 1e-9)
-    return max(rate for digit in digits if (rate := float(f"{digit}e{exponent}")) <= value * (1 + 1e-8))
-
-
 def candidate_rates(engine: Engine, judge: Judge, most_steps: int) -> Iterator[float]:
     """The best rate, then ever smaller ones in case it diverges in the end."""
     if engine.optimizer.state or judge.curvatures is None or engine.problem.batched:
         rate = _by_trial(engine, judge, most_steps)
     else:
         rate = _by_curvature(judge.curvatures[0], judge.curvatures[-1])
-    for _ in range(6):
+    for _ in range(12):
         yield rate
         rate = round_down(0.9 * rate)
 

@@ -32,7 +32,7 @@ def as_dict(run: Run, say: Catalogue) -> dict[str, Any]:
         "optimizer": run.optimizer.name,
         "learning_rate": run.rate,
         "stable_rate": run.stable_rate,
-        "scaled": bool(problem.scaling.columns),
+        "scaled": bool(problem.scaling.conversions),
         "rows": len(problem.dataset),
         "training_rows": problem.rows,
         "steps": [

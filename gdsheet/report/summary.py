@@ -1,10 +1,21 @@
 """The few lines that say how a job was read and how it ended."""
 
+from collections import Counter
+from collections.abc import Iterator
+
 from gdsheet.algebra.to_text import text
+from gdsheet.descent.dataset import Dataset
 from gdsheet.descent.diagnosis import diagnose
 from gdsheet.descent.run import Run
 from gdsheet.locales import Catalogue
-from gdsheet.report.wording import READABLE_PARAMETERS, contender_name, fitted_text, model_lines, number
+from gdsheet.report.wording import (
+    READABLE_PARAMETERS,
+    contender_name,
+    fitted_text,
+    model_lines,
+    number,
+    units_text,
+)
 
 
 def summary(run: Run, say: Catalogue) -> list[tuple[str, str]]:
@@ -42,8 +53,16 @@ def _data(run: Run, say: Catalogue) -> list[str]:
     key = "summary.split" if held_out else "summary.rows"
     return [
         say(key, source=dataset.source, rows=dataset.training, test=held_out),
+        *_labels(dataset, say),
         *map(say.say, dataset.notes()),
     ]
+
+
+def _labels(dataset: Dataset, say: Catalogue) -> Iterator[str]:
+    """With their counts, so that a mistyped label stands out."""
+    for column, labels in dataset.labels.items():
+        counts = [f"{label} ({count:,})" for label, count in sorted(Counter(labels.tolist()).items())]
+        yield say("summary.labels", column=column, labels=counts)
 
 
 def _descent(run: Run, say: Catalogue) -> list[str]:
@@ -62,6 +81,8 @@ def _descent(run: Run, say: Catalogue) -> list[str]:
     if terms := list(dict.fromkeys(text(column.term) for column in problem.scaling.columns)):
         shown = terms[:READABLE_PARAMETERS] + ["…"] * (len(terms) > READABLE_PARAMETERS)
         lines.append(say("summary.scaled", terms=shown))
+    if problem.scaling.units:
+        lines.append(say("summary.units", units=units_text(problem)))
     return lines
 
 

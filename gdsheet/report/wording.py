@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 
-from gdsheet.algebra.expression import Equation, Expr, Kind, Sym, substitute, wrap
+from gdsheet.algebra.expression import Equation, Expr, Kind, Sym, substitute, symbols, wrap
 from gdsheet.algebra.simplify import tidy
 from gdsheet.algebra.to_text import text
 from gdsheet.descent.problem import Problem
@@ -22,7 +22,11 @@ def number(value: float, digits: int = 6) -> str:
 def equation_text(equation: Equation) -> str:
     """With the target's own name on the left, as it is typed."""
     symbol, expr = equation
-    return f"{text(Sym(Kind.DATA, symbol.name) if symbol.kind == Kind.PREDICTION else symbol)} = {text(expr)}"
+    left = Sym(Kind.DATA, symbol.name) if symbol.kind == Kind.PREDICTION else symbol
+    # A column may be called b, like the intercept.
+    used = symbols(expr)
+    marked = {Sym(Kind.DATA, s.name): f"[{s.name}]" for s in used if s.kind == Kind.PARAMETER}
+    return f"{text(left, marked)} = {text(expr, marked)}"
 
 
 def model_lines(problem: Problem, say: Catalogue) -> list[str]:
@@ -62,6 +66,11 @@ def fitted_text(problem: Problem, parameters: Mapping[str, float]) -> str:
         return equation_text(Equation(symbol, with_numbers(expr, parameters)))
     shown = [f"{name} = {number(value)}" for name, value in parameters.items()][:READABLE_PARAMETERS]
     return ", ".join(shown + ["…"] * (len(parameters) > READABLE_PARAMETERS))
+
+
+def units_text(problem: Problem) -> list[str]:
+    listed = [f"{parameter.name} × {unit:g}" for parameter, unit in problem.scaling.units.items()]
+    return listed[:6] + ["…"] * (len(listed) > 6)
 
 
 def title_of(problem: Problem, say: Catalogue) -> str:

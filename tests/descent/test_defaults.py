@@ -2,7 +2,9 @@
 
 import numpy as np
 import pytest
+from engines import Calc
 from oracle import synthetic, with_ones
+from scipy.optimize import curve_fit
 
 import gdsheet
 from gdsheet.errors import InputError
@@ -91,19 +93,68 @@ def test_separable_classes_are_named():
     assert "perfectly separable" in notes(result)
 
 
+CURVES = {
+    "y = b1*(1 - exp(-b2*x))": (lambda x, b1, b2: b1 * (1 - np.exp(-b2 * x)), [240, 5e-4], (80, 5000)),
+    "y = c + a*exp(-k*x)": (lambda x, c, a, k: c + a * np.exp(-k * x), [21, 70, 0.08], (0, 60)),
+    "y = V*x/(K + x)": (lambda x, V, K: V * x / (K + x), [0.004, 30], (2, 300)),
+    "y = a*x^p": (lambda x, a, p: a * x**p, [3, 0.7], (1, 90)),
+    "y = a*exp(-(x - m)^2/(2*s^2))": (
+        lambda x, a, m, s: a * np.exp(-((x - m) ** 2) / (2 * s**2)),
+        [50, 160, 7],
+        (140, 185),
+    ),
+    "y = K/(1 + exp(-r*(x - m)))": (
+        lambda x, K, r, m: K / (1 + np.exp(-r * (x - m))),
+        [900, 0.3, 2005],
+        (1985, 2025),
+    ),
+    "y = a*sin(w*x + p) + c": (lambda x, a, w, p, c: a * np.sin(w * x + p) + c, [8, 0.5, 1, 15], (0, 24)),
+}
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.parametrize("model", CURVES)
+def test_curves_are_found_at_any_scale(model, seed):
+    curve, truth, ends = CURVES[model]
+    x = np.linspace(*ends, 30)
+    y = curve(x, *truth) + np.random.RandomState(seed).normal(0, 0.03 * curve(x, *truth).std(), 30)
+    result = gdsheet.run({"x": x, "y": y}, model=model, seed=seed)
+    best = curve_fit(curve, x, y, truth)[0]
+    assert result.status == "converged"
+    assert result.losses[0] > 2 * result.loss
+    assert curve(x, **result.parameters) == pytest.approx(curve(x, *best), abs=1e-3 * y.std())
+
+
 @pytest.mark.parametrize(
-    ("model", "truth", "curve"),
+    ("model", "start"),
     [
-        ("y = b1*(1 - exp(-b2*x))", [3, 0.4], lambda x: 3 * (1 - np.exp(-0.4 * x))),
-        ("y = a*x/(k + x)", [2, 1.5], lambda x: 2 * x / (1.5 + x)),
-        ("y = a*x^p", [2, 0.5], lambda x: 2 * x**0.5),
+        ("y = a*exp(-(x - m)^2)", "a=1,m=0"),
+        ("y = K/(1 + exp(-r*x))", "K=1,r=5"),
+        ("y = v*relu(w*x) + c", "v=1,w=-1,c=0"),
     ],
 )
-def test_curves_are_found(model, truth, curve):
-    x = np.linspace(0.5, 8, 16)
-    result = gdsheet.run({"x": x, "y": curve(x)}, model=model)
-    assert result.status == "converged"
-    assert list(result.parameters.values()) == pytest.approx(truth, rel=1e-3)
+def test_a_plateau_is_not_convergence(tmp_path, model, start):
+    data = {"x": [20, 21, 22, 23], "y": [1, 5, 6, 2]}
+    result = gdsheet.build(
+        data, model=model, init=start, learning_rate=0.2, steps=100, output=tmp_path, format="xlsx"
+    )
+    assert result.status == "not-converged"
+    assert "--init" in notes(result)
+    assert "Stuck" in Calc(result.files[0])["verdict"]
+
+
+def test_a_network_learns_a_target_of_any_size():
+    x = np.linspace(-2, 2, 20)
+    for size in (1e-4, 1e9):
+        result = gdsheet.run({"x": x, "y": size * (x**2 + 30)}, hidden="4", activation="tanh", steps=500)
+        *hidden, bias = np.array(list(result.parameters.values()))
+        predicted = np.tanh(np.outer(x, hidden[:8:2]) + hidden[1:8:2]) @ hidden[8:] + bias
+        assert predicted / size == pytest.approx(x**2 + 30, abs=0.5)
+
+
+def test_labels_ignore_case_and_are_counted():
+    result = gdsheet.run({"x": [1, 2, 3, 4, 5, 6], "y": ["no", "No", "yes", "no", "YES", "yes"]})
+    assert "y: no (3), yes (3)" in str(result)
 
 
 @pytest.mark.parametrize("model", ["y = a*ln(x) + b", "y = a/x + b", "y = a*x^p"])

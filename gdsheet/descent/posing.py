@@ -1,0 +1,85 @@
+"""From a table and settings to a problem: what to scale, and where to start."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from gdsheet.algebra.expression import Kind, Sym
+from gdsheet.algebra.to_text import text
+from gdsheet.data import Table
+from gdsheet.descent import units
+from gdsheet.descent.curve_search import MOST_PARAMETERS, Curve, rough_start
+from gdsheet.descent.model import Model
+from gdsheet.descent.problem import Problem
+from gdsheet.descent.reading import read
+from gdsheet.descent.scaling import Scaling
+from gdsheet.descent.start import seeded_start
+from gdsheet.errors import InputError, suggestion
+from gdsheet.settings import Settings, flag
+
+
+def pose(table: Table, settings: Settings) -> Problem:
+    dataset, equations, loss = read(table, settings)
+    model = Model.of(equations)
+    _require_known_parameters(model, settings)
+    given = {Sym(Kind.PARAMETER, name): value for name, value in (settings.init or {}).items()}
+    zeros = dict.fromkeys(model.parameters, 0.0)
+    problem = Problem(settings, dataset, equations, model, Scaling(model), loss, zeros | given)
+
+    # Whoever names a rate or a start gets the textbook's numbers.
+    names_a_rate = settings.learning_rate or any(contender.rate for contender in settings.compare)
+    may_scale = settings.scale == "auto" and not names_a_rate and not any(p in given for p in problem.free)
+    linear = model.is_linear(
+        model.scores if problem.classes or loss.link else model.predictions, problem.free
+    )
+    searchable = (
+        not linear and problem.is_curve and len(model.parameters) <= MOST_PARAMETERS and model.inlined
+    )
+    if settings.scale == "standard" or (may_scale and not searchable and problem.scaling_would_help()):
+        problem = problem.standardised()
+    if not linear:
+        problem = replace(problem, start=seeded_start(model, settings.seed) | given)
+    if searchable:
+        problem = _searched(problem, given, may_scale=may_scale)
+    elif may_scale and problem.is_network:
+        target = problem.known()[model.targets[0]]
+        scaling, start = units.for_network(problem.scaling, dict(problem.start), problem.free, target)
+        problem = replace(problem, scaling=scaling, start=start)
+    _require_defined(problem)
+    return problem
+
+
+def _searched(problem: Problem, given: Mapping[Sym, float], *, may_scale: bool) -> Problem:
+    sought = [parameter for parameter in problem.free if parameter not in given]
+    if not sought:
+        return problem
+    curve = Curve(problem.model, sought, {**problem.start, **problem.known()})
+    scaling, start = problem.scaling, {**problem.start, **(rough_start(curve, problem.settings.seed) or {})}
+    if may_scale:
+        scaling, start = units.for_curve(scaling, curve, start)
+    return replace(problem, scaling=scaling, start=start)
+
+
+def _require_known_parameters(model: Model, settings: Settings) -> None:
+    names = [parameter.name for parameter in model.parameters]
+    for option in ("init", "freeze"):
+        for name in getattr(settings, option) or ():
+            if name not in names:
+                hint = suggestion(name, names)
+                raise InputError("problem.no_parameter", option=flag(option), name=name, hint=hint)
+    if set(names) <= set(settings.freeze):
+        raise InputError("problem.all_frozen")
+
+
+def _require_defined(problem: Problem) -> None:
+    values = problem.work_out(problem.start_point, slice(None), gradient=True)
+    for symbol, expr in problem.recipe.row:
+        if len(rows := np.flatnonzero(~np.isfinite(values[symbol]))):
+            in_model = symbol in problem.model.definitions
+            raise InputError(
+                "problem.undefined" if in_model else "problem.undefined_slope",
+                formula=text(expr),
+                line=problem.dataset.lines[rows[0]],
+                file=problem.dataset.source,
+            )
