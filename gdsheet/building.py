@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from gdsheet.descent.problem import pose
+from gdsheet.descent.posing import pose
 from gdsheet.descent.run import Run, descend
 from gdsheet.errors import InputError, suggestion
 from gdsheet.files import Writer, check_targets, safe_name, write_files
@@ -14,7 +14,7 @@ from gdsheet.locales import catalogue
 from gdsheet.report.export import as_csv, as_json
 from gdsheet.source import Job
 from gdsheet.workbook.assembly import Workbook, build_workbook
-from gdsheet.workbook.plan import affordable_steps, refuse_if_too_large
+from gdsheet.workbook.plan import affordable_steps, in_batches_if_needed, refuse_if_too_large
 
 FORMATS = ("xlsx", "html", "csv", "json", "ods", "pdf")
 THROUGH_OFFICE = {"ods", "pdf"}
@@ -37,6 +37,7 @@ def build_files(
     problem = pose(job.table, job.settings)
     with_workbook = bool({"xlsx", *THROUGH_OFFICE}.intersection(wanted))
     if with_workbook:
+        problem = in_batches_if_needed(problem)
         refuse_if_too_large(problem)
     run = descend(problem, affordable_steps(problem)) if with_workbook else descend(problem)
     outputs = _Outputs(run, f"{stem}.xlsx" if "xlsx" in wanted else None, with_workbook)

@@ -78,9 +78,9 @@ def _whole(low: int, high: int) -> Reader:
 
 def _one_of(*choices: str) -> Reader:
     def read(value: Any) -> str:
-        if value not in choices:
+        if str(value).lower() not in choices:
             raise _Unfit("choice", hint=suggestion(str(value), choices))
-        return str(value)
+        return str(value).lower()
 
     return read
 

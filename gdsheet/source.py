@@ -27,6 +27,8 @@ def open_job(source: Any, given: Mapping[str, Any]) -> Job:
     with speaking(given.get("lang")):
         options = read_options(given)
         if not isinstance(source, str | os.PathLike):
+            if not hasattr(source, "items"):
+                raise InputError("source.unknown_kind", kind=type(source).__name__)
             return _job("data", source, combine({}, options), ())
         path = Path(source)
         if str(source) in built_in() and not path.is_file():

@@ -130,7 +130,9 @@ def test_a_version_1_lesson_opens_with_paths_relative_to_it_and_options_on_top(t
         gdsheet.run(lesson)
 
 
-def test_a_data_frame_is_a_source():
+def test_a_data_frame_is_a_source_and_a_list_is_not():
+    with pytest.raises(gdsheet.InputError, match="cannot be a list"):
+        gdsheet.run([[1, 2], [3, 4]])
     frame = pandas.DataFrame({"x": [1, 2, 3, None], "y": [3, 5, 7, 1]})
     assert gdsheet.run(frame).exact == pytest.approx({"w1": 2, "b": 1})
 

@@ -11,7 +11,7 @@ from gdsheet.algebra.tokens import Token, pointing
 from gdsheet.errors import suggestion
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
@@ -23,7 +23,7 @@ class Names:
         self._spelt_exactly = set(written) & set(columns)
         self._by_folded: dict[str, list[str]] = {}
         for column in columns:
-            self._by_folded.setdefault(_folded(column), []).append(column)
+            self._by_folded.setdefault(folded(column), []).append(column)
         left_sides = [tokens[index - 1] for index, token in enumerate(tokens) if _is_equals(token) and index]
         self.defined = {token.text for token in left_sides}
         self.outputs = {self.column(token.text) for token in left_sides}
@@ -33,7 +33,7 @@ class Names:
         """The column of that name. Letter case matters only where it could tell `b` from a column `B`."""
         if name in self.columns:
             return name
-        matches = self._by_folded.get(_folded(name), [])
+        matches = self._by_folded.get(folded(name), [])
         if len(matches) != 1 or matches[0] in self._spelt_exactly:
             return None
         like_a_parameter = re.fullmatch(r"[a-wA-W]\d*", name)
@@ -67,11 +67,11 @@ class Names:
 
     def refuse_misspelling(self, token: Token) -> None:
         """A parameter that is nearly the name of an unused column was meant to be that column."""
-        name = _folded(token.text)
+        name = folded(token.text)
         if len(name) < 3:
             return
         for column in self.columns:
-            other = _folded(column)
+            other = folded(column)
             if column in self.mentioned or abs(len(other) - len(name)) > 1 + len(name) // 8:
                 continue
             one_slip = len(other) == len(name) and sum(a != b for a, b in zip(name, other, strict=True)) == 1

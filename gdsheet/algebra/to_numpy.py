@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gdsheet.algebra.expression import Equation, Expr, Num, Op, Sym, walk
+from gdsheet.algebra.expression import Equation, Expr, Num, Op, Sym, is_op, walk
 from gdsheet.algebra.functions import Function
 from gdsheet.algebra.printer import Printer
 
@@ -34,6 +34,14 @@ class NumpyPrinter(Printer):
         return function.numpy
 
 
+class _StrictPrinter(NumpyPrinter):
+    """In a spreadsheet an overflow stays an error, even in 1/(1 + exp(800))."""
+
+    def __call__(self, expr: Expr) -> str:
+        code = super().__call__(expr)
+        return f"finite({code})" if is_op(expr, "exp", "ln", "pow", "div") else code
+
+
 def _all_numbers(expr: Expr) -> bool:
     return all(isinstance(node, Num | Op) for node in walk(expr))
 
@@ -41,21 +49,22 @@ def _all_numbers(expr: Expr) -> bool:
 @lru_cache(maxsize=4096)
 def compiled(source: str) -> Callable[..., Any]:
     """The function `f` that the source defines."""
-    namespace: dict[str, Any] = {"np": np, "reduce": reduce}
+    namespace: dict[str, Any] = {"np": np, "reduce": reduce, "finite": lambda x: x + (x - x)}
     exec(source, namespace)
     function: Callable[..., Any] = namespace["f"]
     return function
 
 
-def evaluate(expr: Expr, value_of: Callable[[Any], Any]) -> Any:
-    """The value of an expression, given each leaf's."""
+def evaluate(expr: Expr, value_of: Callable[[Any], Any], *, strict: bool = False) -> Any:
+    """The value of an expression, given each leaf's. With `strict`, an infinity on the way gives NaN."""
     values: list[Any] = []
 
     def name(leaf: Expr) -> str:
         values.append(np.asarray(value_of(leaf), dtype=float))
         return f"v[{len(values) - 1}]"
 
-    function = compiled(f"def f(v): return {NumpyPrinter(name)(expr)}")
+    printer = _StrictPrinter(name) if strict else NumpyPrinter(name)
+    function = compiled(f"def f(v): return {printer(expr)}")
     with np.errstate(all="ignore"):
         return function(values)
 

@@ -132,12 +132,10 @@ class ExerciseBook:
             self.cells[spot] = cell.fixed if spot.kind == Kind.NEXT else cell
             if item.name:
                 self.book.define(item.name, cell)
-        blanks = " ".join(self.cells[item.spot].spell(self.sheet.name) for item in self.paper.blanks)
-        first = self.cells[self.paper.blanks[0].spot]
-        self.sheet.accept_numbers(first, self.say("classroom.book.number"))
-        self.sheet.settings.data_validations.dataValidation[-1].sqref = blanks.replace("$", "")
+        blanks = [self.cells[item.spot] for item in self.paper.blanks]
+        self.sheet.accept_numbers(blanks, self.say("classroom.book.number"))
         selection = self.sheet.settings.sheet_view.selection[0]
-        selection.activeCell = selection.sqref = first.spell(self.sheet.name)
+        selection.activeCell = selection.sqref = blanks[0].spell(self.sheet.name)
 
     def _carry_over(self, step: int, block: _Step) -> None:
         """A later step starts from whatever the student arrived at."""

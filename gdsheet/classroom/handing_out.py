@@ -19,7 +19,8 @@ from gdsheet.classroom.paper import Student
 from gdsheet.classroom.roster import Roster, file_stem, read_roster
 from gdsheet.classroom.stencil import Stencil
 from gdsheet.classroom.variants import Variants
-from gdsheet.descent.problem import Problem, pose
+from gdsheet.descent.posing import pose
+from gdsheet.descent.problem import Problem
 from gdsheet.errors import GdsheetError, InputError, speaking
 from gdsheet.files import name_key, write_files
 from gdsheet.locales import Message, catalogue

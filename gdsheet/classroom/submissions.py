@@ -22,6 +22,7 @@ from gdsheet.classroom.stencil import IDENTITY
 from gdsheet.data.cells import Cell, as_text
 from gdsheet.data.delimited import decode
 from gdsheet.data.numerals import read_numeral
+from gdsheet.data.own_workbook import REFERENCE
 from gdsheet.data.spreadsheet import Spreadsheet, column_index
 from gdsheet.errors import GdsheetError, InputError
 from gdsheet.office import convert
@@ -31,8 +32,6 @@ _ZIP_DEPTH = 2  # a platform's zip, and a student's own inside it
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 # Lock files, and the receipts and index pages that learning platforms add.
 _CLUTTER = re.compile(r"(?:.*/)?(?:(?:\.|~\$)[^/]*|thumbs\.db|desktop\.ini|[^/]*\.(?:html?|txt|json))", re.I)
-# Excel's 'My sheet'!$B$5, or OpenDocument's $'My sheet'.$B$5.
-_REFERENCE = re.compile(r"\$?(?:'((?:[^']|'')+)'|([^'!]+?))[!.]\$?([A-Z]{1,3})\$?(\d+)(?::[^#]*)?")
 _UNPACKING_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError)
 
 
@@ -156,7 +155,7 @@ def _read(file: str, raw: bytes, codes: Collection[str], names: Sequence[str]) -
     waiting = any(
         _lacks_values(
             raw,
-            book._parts.get(sheet),
+            book.parts.get(sheet),
             {f"{get_column_letter(column + 1)}{line}" for home, line, column in empty if home == sheet},
         )
         for sheet in sheets.intersection(place[0] for place in empty)
@@ -166,7 +165,7 @@ def _read(file: str, raw: bytes, codes: Collection[str], names: Sequence[str]) -
 
 def _place(reference: str) -> tuple[str, int, int] | None:
     """The sheet, line and column; None if the cell was deleted."""
-    if not (parts := _REFERENCE.fullmatch(reference)):
+    if not (parts := REFERENCE.fullmatch(reference)):
         return None
     return parts[2] or parts[1].replace("''", "'"), int(parts[4]), column_index(parts[3])
 

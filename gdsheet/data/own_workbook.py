@@ -12,7 +12,7 @@ from gdsheet.data.table import Table
 from gdsheet.errors import InputError
 
 # Excel's 'My data'!$B$5:$B$9, or OpenDocument's $'My data'.$B$5:.$B$9.
-_REFERENCE = re.compile(r"\$?(?:'((?:[^']|'')+)'|([^'!]+?))[!.]\$?([A-Z]{1,3})\$?(\d+)(?::[^#]*)?")
+REFERENCE = re.compile(r"\$?(?:'((?:[^']|'')+)'|([^'!]+?))[!.]\$?([A-Z]{1,3})\$?(\d+)(?::[^#]*)?")
 
 
 class _Start(NamedTuple):
@@ -56,7 +56,7 @@ def _data_starts(book: Spreadsheet) -> list[_Start]:
 
 def _start(book: Spreadsheet, name: str) -> _Start | None:
     """None if the name is absent, or its column was deleted."""
-    if not (parts := _REFERENCE.fullmatch(book.defined_names.get(name, ""))):
+    if not (parts := REFERENCE.fullmatch(book.defined_names.get(name, ""))):
         return None
     sheet = parts[2] or parts[1].replace("''", "'")
     return _Start(sheet, column_index(parts[3]), int(parts[4]), name) if sheet in book.sheets else None

@@ -24,7 +24,7 @@ class Spreadsheet:
     def __init__(self, raw: bytes, source: str) -> None:
         self.source = source
         self.defined_names: dict[str, str] = {}
-        self._parts: dict[str, str] = {}
+        self.parts: dict[str, str] = {}
         with self._reading():
             self._package = zipfile.ZipFile(io.BytesIO(raw)) if raw.startswith(b"PK") else None
             if self._package:
@@ -37,9 +37,9 @@ class Spreadsheet:
     def rows(self, name: str) -> Iterator[Row]:
         """The sheet's rows that are not blank, from column A on."""
         with self._reading():
-            if self._package and name in self._parts:
-                self._check_size(self._shared_bytes + self._package.getinfo(self._parts[name]).file_size)
-                check_extent(*_extent(self._package.read(self._parts[name])), self.source)
+            if self._package and name in self.parts:
+                self._check_size(self._shared_bytes + self._package.getinfo(self.parts[name]).file_size)
+                check_extent(*_extent(self._package.read(self.parts[name])), self.source)
             sheet = self._book.get_sheet_by_name(name, load_merged_cells=False)
             if sheet.end:
                 check_extent(sheet.end[0] + 1, sheet.end[1] + 1, self.source)
@@ -66,7 +66,7 @@ class Spreadsheet:
             targets = {link.get("Id"): posixpath.join("/xl", link.attrib["Target"]) for link in links}
             for sheet in book.iterfind("{*}sheets/{*}sheet"):
                 link = next(value for key, value in sheet.items() if key.endswith("}id"))
-                self._parts[sheet.attrib["name"]] = posixpath.normpath(targets[link]).lstrip("/")
+                self.parts[sheet.attrib["name"]] = posixpath.normpath(targets[link]).lstrip("/")
             for name in book.iterfind("{*}definedNames/{*}definedName"):
                 if "localSheetId" not in name.attrib:
                     self.defined_names[name.attrib["name"]] = name.text or ""

@@ -6,6 +6,7 @@ from openpyxl.cell.cell import Cell
 from openpyxl.formatting.rule import Rule
 from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 from openpyxl.styles.differential import DifferentialStyle
+from openpyxl.styles.fonts import DEFAULT_FONT
 from openpyxl.styles.numbers import NumberFormat
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.properties import PageSetupProperties
@@ -15,8 +16,7 @@ from gdsheet.workbook.live import Ref
 from gdsheet.workbook.styles import GREY, INK, ROW_HEIGHT, RULE, SERIES, TIDY_FORMATS, Style
 
 _PRINTED_ROWS = 60  # a few pages of each sheet, not hundreds
-_PRINTED_COLUMNS = 18
-_PAGE_WIDTH = 230  # in characters; anything wider would shrink past reading
+_PAGE_WIDTH = 280  # in characters; anything wider would shrink past reading
 _FIRST_FREE_FORMAT = 300
 
 
@@ -60,7 +60,14 @@ def outline(sheet: Sheet, cells: Ref, condition: str) -> None:
 
 def _register(book: Book, style: Style, number: int) -> None:
     cell: Any = Cell(book.sheets[0].settings, 1, 1)
-    cell.font = Font(name=book.font, size=style.size, bold=style.bold, color=style.colour)
+    # Widths are counted in digits of the default font. In a wider one, numbers would show as ###.
+    holds_numbers = style.align in ("right", "center") and not style.wrap
+    cell.font = Font(
+        name=DEFAULT_FONT.name if holds_numbers else book.font,
+        size=style.size,
+        bold=style.bold,
+        color=style.colour,
+    )
     cell.alignment = Alignment(horizontal=style.align, vertical="center", wrap_text=style.wrap or None)
     cell.number_format = style.format
     if style.fill:
@@ -109,7 +116,6 @@ def _merged(runs: list[tuple[int, int]]) -> list[tuple[int, int]]:
 def _set_up_printing(sheet: Sheet) -> None:
     settings = sheet.settings
     rows, columns = sheet.printed or (min(sheet.last_row, _PRINTED_ROWS), sheet.last_column)
-    columns = min(columns, _PRINTED_COLUMNS) if sheet.printed is None else columns
     width = sum(map(sheet.width, range(1, columns + 1)))
     one_page = bool(settings._charts)
     settings.print_area = f"A1:{get_column_letter(columns)}{rows}"
@@ -117,6 +123,8 @@ def _set_up_printing(sheet: Sheet) -> None:
     settings.page_setup.paperSize = settings.PAPERSIZE_A4
     settings.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
     settings.page_setup.fitToWidth = 1 + int(width // _PAGE_WIDTH)
+    if width >= _PAGE_WIDTH:
+        settings.print_title_cols = "A:A"
     settings.page_setup.fitToHeight = int(one_page)
     margins = settings.page_margins
     margins.left = margins.right = margins.top = 0.5

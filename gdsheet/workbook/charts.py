@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 from openpyxl.chart import ScatterChart
-from openpyxl.chart.data_source import AxDataSource, NumDataSource, NumRef, StrData, StrRef, StrVal
+from openpyxl.chart.data_source import AxDataSource, NumDataSource, NumFmt, NumRef, StrData, StrRef, StrVal
 from openpyxl.chart.marker import Marker
 from openpyxl.chart.series import SeriesLabel, XYSeries
 from openpyxl.chart.shapes import GraphicalProperties
@@ -42,6 +42,7 @@ class Figure(NamedTuple):
     logarithmic: bool = False
     x_end: float | None = None
     y_start: float | None = None
+    y_end: float | None = None
 
 
 def draw(
@@ -56,11 +57,13 @@ def draw(
         axis.delete = False
         axis.title = _title(title, 10, GREY)
         axis.tickLblPos = "low"
-        axis.number_format = "General"
+        axis.numFmt = NumFmt("[>=10000000]0.0E+00;[<=-10000000]-0.0E+00;General", sourceLinked=False)
         axis.graphicalProperties = GraphicalProperties(ln=LineProperties(solidFill=RULE))
         axis.majorGridlines.spPr = GraphicalProperties(ln=LineProperties(solidFill="EDF0F2"))
     chart.x_axis.axPos = "b"
-    chart.x_axis.scaling.max, chart.y_axis.scaling.min = figure.x_end, figure.y_start
+    if figure.x_end:
+        chart.x_axis.scaling.min, chart.x_axis.scaling.max = 0, figure.x_end
+    chart.y_axis.scaling.min, chart.y_axis.scaling.max = figure.y_start, figure.y_end
     if figure.logarithmic:
         chart.y_axis.scaling.logBase = 10
     chart.series = [_series(sheet, trace) for trace in figure.traces]
@@ -107,7 +110,7 @@ def _series(sheet: Sheet, trace: Trace) -> XYSeries:
     line.prstDash = "dash" if trace.look == "dashed" else "solid"
     series.spPr = GraphicalProperties(ln=line, solidFill=None if width else trace.colour)
     few = len(trace.x.whole.value) < 40
-    size = {"dots": 8 if few else 4, "trail": 4, "shade": 3, "spot": 9}.get(trace.look)
+    size = {"dots": 8 if few else 4, "trail": 4, "shade": 2, "spot": 9}.get(trace.look)
     series.marker = Marker("none")
     if size:
         paint = GraphicalProperties(solidFill=trace.colour, ln=LineProperties(noFill=True))

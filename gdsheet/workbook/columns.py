@@ -21,7 +21,7 @@ from gdsheet.workbook.live import Ref, Rows
 from gdsheet.workbook.styles import Role
 
 Scope = dict[Sym, Any]
-_LONGEST_HEADING = 34
+_LONGEST_HEADING = 70
 ROLES = {
     **dict.fromkeys([Kind.DATA, Kind.ONE, Kind.SCALED, Kind.COUNTED], Role.DATA),
     **dict.fromkeys([Kind.VALUE, Kind.NET, Kind.SHIFT, Kind.PREDICTION], Role.FORWARD),
@@ -71,7 +71,8 @@ class Words:
         if expr is None or symbol.kind not in (Kind.ROW_LOSS, Kind.TERM):
             return self.spell(symbol)
         spelt = self.spell(without_switch(expr))
-        if display_width(spelt) <= _LONGEST_HEADING:
+        # A classifier's loss is arranged against overflow, not for reading.
+        if display_width(spelt) <= _LONGEST_HEADING and not (symbol == ROW_LOSS and self.problem.loss.link):
             return spelt
         return self.say("column.row_loss" if symbol == ROW_LOSS else "column.term", name=symbol.name)
 
@@ -175,7 +176,7 @@ def put_headings(sheet: Sheet, row: Rows, first: int, columns: Sequence[Column])
         if column.symbol.kind == Kind.ONE:
             sheet.widths.setdefault(place, 6)
         if column.symbol.kind == Kind.RESIDUAL:
-            sheet.widen(place, column.heading.split("\n")[-1][2:])
+            sheet.widen(place, column.heading.split("\n")[-1].replace(" ", ""))
         sheet.heading(row, place, column.heading, column.role.heading)
 
 

@@ -22,7 +22,7 @@ from gdsheet.workbook.rows_xml import Strip
 from gdsheet.workbook.styles import LOGICAL, NOTE, PLAIN, ROW_HEIGHT, TITLE, Style
 
 COLUMN_WIDTH = 12.0
-_NUMBER_WIDTH = 12.0  # holds the longest tidied number, -9,999,999.0, so that none shows as ###
+_NUMBER_WIDTH = 12.0  # holds the longest tidied number, -1.00E+100, so that none shows as ###
 
 
 class Book:
@@ -103,7 +103,9 @@ class Sheet:
             if spelling.longest > limits.EXCEL_FORMULA_CHARACTERS:
                 limit = limits.EXCEL_FORMULA_CHARACTERS
                 raise InputError("book.long_formula", sheet=self.name, length=spelling.longest, limit=limit)
-            content = value_of(content) if value is None else as_stored(value)
+            content = value_of(content) if value is None else value
+            if np.asarray(content).dtype == float:
+                content = as_stored(content)
         if getattr(content, "dtype", None) == np.bool_:
             style = style.but(format=LOGICAL)
         number = self.book.style_number(style)
@@ -198,15 +200,18 @@ class Sheet:
     def freeze(self, rows: int, columns: int = 0) -> None:
         self.settings.freeze_panes = f"{get_column_letter(columns + 1)}{rows + 1}"
 
-    def accept(self, cells: Ref, message: str, kind: Any, operator: Any = None, *bounds: object) -> None:
+    def accept(
+        self, cells: Ref | list[Ref], message: str, kind: Any, operator: Any = None, *bounds: object
+    ) -> None:
         """Validation: refuse other input with this message."""
         first, second = [*map(str, bounds), None, None][:2]
         rule = DataValidation(kind, first, second, operator=operator, allow_blank=True, showErrorMessage=True)
         rule.error = message[:255]
-        rule.add(cells.spell(self.name).replace("$", ""))
+        areas = cells if isinstance(cells, list) else [cells]
+        rule.sqref = " ".join(area.spell(self.name) for area in areas).replace("$", "")
         self.settings.add_data_validation(rule)
 
-    def accept_numbers(self, cells: Ref, message: str) -> None:
+    def accept_numbers(self, cells: Ref | list[Ref], message: str) -> None:
         self.accept(cells, message, "decimal", "between", "-1E+300", "1E+300")
 
 

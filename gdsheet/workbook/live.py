@@ -106,7 +106,7 @@ class Call(Expr):
 def value_of(expr: Expr) -> Any:
     if isinstance(expr, Ref | Name | Call):
         return expr.value
-    return as_stored(evaluate(expr, lambda leaf: leaf.value))
+    return as_stored(evaluate(expr, lambda leaf: leaf.value, strict=True))
 
 
 def as_stored(value: Any) -> Any:

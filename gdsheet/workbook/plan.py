@@ -1,6 +1,6 @@
 """How much of a run is written out, and whether a workbook can bear it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from gdsheet import limits
@@ -20,7 +20,8 @@ LONG = 500  # rows, past which a block shows SHOWN of them and one line for the 
 SHOWN = 200
 WIDE = 12  # parameters
 # Operations on array elements that LibreOffice gets through in about two seconds.
-PATIENCE = 50_000_000
+PATIENCE = 35_000_000
+_FEW_STEPS, _BATCH = 100, 16
 
 
 @dataclass(frozen=True)
@@ -146,13 +147,28 @@ def affordable_steps(problem: Problem) -> int:
     """The most steps that gdsheet chooses by itself, so that the workbook still answers an edit soon."""
     plan = Plan(problem)
     if plan.compactable and not problem.is_least_squares:
-        return max(20, PATIENCE // (plan._work_per_step * plan._tracks))
+        return max(10, PATIENCE // (plan._work_per_step * plan._tracks))
     budget = HEAVY + plan._fixed * plan.compactable
     low, high = 1, limits.STEPS
     while low < high:
         middle = (low + high + 1) // 2
         low, high = (middle, high) if plan.formulas(middle) <= budget else (low, middle - 1)
-    return low
+    # A long table's own rows can use up the budget, but a few dozen small batches add little.
+    return max(low, _FEW_STEPS) if problem.batched and problem.batch_size <= _BATCH else low
+
+
+def in_batches_if_needed(problem: Problem) -> Problem:
+    """Where only a few whole steps could be written out, many small ones learn far more."""
+    settings = problem.settings
+    chosen = settings.batch_size or settings.learning_rate or settings.spare_rows or requested_steps(problem)
+    if (
+        chosen
+        or problem.rows <= _FEW_STEPS
+        or Plan(problem).compactable
+        or affordable_steps(problem) >= _FEW_STEPS
+    ):
+        return problem
+    return replace(problem, settings=replace(settings, batch_size=_BATCH))
 
 
 def refuse_if_too_large(problem: Problem, steps: int | None = None) -> None:

@@ -108,6 +108,12 @@ def test_options_combine(tmp_path_factory, classes, model, options, rows):
             {"model": "y = ax^2 + bx + c", "steps": 50},
         ),
         ({"x": [1, 2, 3, 4], "y": [0, 0, 1, 1]}, {}),
+        (
+            {"x": [0, 100, 200, 300, 400], "y": [2, 30, 410, 780, 800]},
+            {"model": "y = K/(1 + exp(-r*(x - m)))", "steps": 30},
+        ),
+        ({"x": [1, 2, 3, 4], "y": [1e9, 4e9, 2e9, 7e9]}, {"hidden": "2", "steps": 9}),
+        ({"x": [1e12, 2e12, 4e12], "y": [0.001, 0.003, 0.004]}, {}),
     ],
 )
 def test_long_wide_and_degenerate_tables(tmp_path, data, options):
@@ -138,9 +144,12 @@ def test_scores_of_800_cause_no_error(tmp_path, office, loss):
 
 
 @pytest.mark.parametrize("office", [False, pytest.param(True, marks=needs_office)])
-def test_a_run_that_overflows_stores_errors_and_says_so(tmp_path, office):
+@pytest.mark.parametrize(
+    "model", [{"detail": 100}, {"model": "h = w*x1 + b; y = v*h + c", "optimizer": "momentum"}]
+)
+def test_a_run_that_overflows_stores_errors_and_says_so(tmp_path, office, model):
     result, _ = check(
-        tmp_path, synthetic(5), office=office, errors=True, learning_rate=50, steps=300, detail=100
+        tmp_path, synthetic(5), office=office, errors=True, learning_rate=50, steps=150, **model
     )
     assert result.status == "diverged"
 

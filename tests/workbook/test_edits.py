@@ -180,9 +180,15 @@ def test_an_extended_workbook_is_a_data_file(workbook, tmp_path):
     assert list(gdsheet.run(tmp_path / "measured.xlsx").exact.values()) == pytest.approx(expected)
 
 
-def test_the_prediction_box_uses_original_units(lesson_workbook):
+def test_start_shows_the_losses_the_equation_and_a_prediction(lesson_workbook):
     rows = {row[0]: row[1] for row in read_values(lesson_workbook("housing"))["Start"]}
-    w1, w2, b = gdsheet.run("housing").parameters.values()
+    result = gdsheet.run("housing")
+    w1, w2, b = result.parameters.values()
+    losses = next(row[1:5] for row in read_values(lesson_workbook("housing"))["Start"] if row[0] == "Loss")
+    assert losses == pytest.approx(
+        [result.losses[0], result.loss, result.loss, result.to_dict()["exact"]["loss"]]
+    )
+    assert rows["Fitted equation"] == f"price = {w1:.3f}·area − {-w2:.3f}·age + {b:.1f}"
     assert rows["Predicted price"] == pytest.approx(w1 * rows["area"] + w2 * rows["age"] + b)
 
 

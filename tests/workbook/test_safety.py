@@ -146,3 +146,10 @@ def test_a_chaotic_run_is_verified_one_step_at_a_time(workbook):
     verdict = verify_workbook(path, lambda each: Calc(each).grids())
     assert verdict.passed, verdict.messages
     assert verdict.messages[-1].key == "verify.stepwise"
+
+
+def test_a_long_table_of_classes_is_learnt_in_batches_rather_than_in_one_step(tmp_path):
+    data = synthetic(2000, 6, classes=3)
+    result = gdsheet.build(data, output=tmp_path, format="xlsx")
+    assert "batches of 16" in str(result)
+    assert result.accuracy > gdsheet.run(data, steps=300).accuracy - 0.03

@@ -20,7 +20,7 @@ from gdsheet.workbook.styles import BAD, HEADING, INDEX, INPUT, LABEL, NOTE, NUM
 
 FINE = "✓"
 _TEXT_COLUMNS = 8
-_PRINTED_ROWS = 250
+_PRINTED_ROWS, _HANDOUT_ROWS = 250, 50
 _WARNING, _NOTES, _COUNT, _MEAN, _SPREAD = range(3, 8)
 
 
@@ -32,7 +32,7 @@ class DataCells:
 
 
 def is_label(cell: Expr, label: str) -> Expr:
-    """1 where a cell holds the label. Unlike =, EXACT tells letter case apart, as the table reader does."""
+    """1 where a cell holds the label. EXACT, unlike =, means the same in every program."""
     return f.formula(
         "IF(EXACT({},{}),1,0)", cell, label, value=lambda text, wanted: (text == wanted).astype(float)
     )
@@ -99,6 +99,7 @@ class _DataSheet:
         notes = [problem.settings.credit or "", *map(self.say.say, self.dataset.notes())]
         sheet.paragraph(_NOTES, 1, _TEXT_COLUMNS, " ".join(filter(None, notes)), NOTE)
         sheet.freeze(self.headings)
+        sheet.handout = len(self.rows) <= _HANDOUT_ROWS
         sheet.printed = (min(sheet.last_row, _PRINTED_ROWS), max(sheet.last_column, _TEXT_COLUMNS))
         sheet.settings.print_title_rows = f"{self.headings}:{self.headings}"
         return DataCells(self.columns, self.ranges, warning)

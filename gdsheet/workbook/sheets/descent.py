@@ -20,6 +20,7 @@ from gdsheet.workbook.sums import Sums
 
 STEP = Sym(Kind.TIME, "step")
 _GROUPS, _HEADINGS = 3, 4
+_HANDOUT_COLUMNS = 20
 
 
 def write(
@@ -52,6 +53,7 @@ def write(
     put_headings(sheet, _HEADINGS, 2, columns)
     put_groups(sheet, _GROUPS, 2, columns)
     sheet.freeze(_HEADINGS, 1)
+    sheet.handout &= len(columns) <= _HANDOUT_COLUMNS
 
     cells = {STEP: sheet.put(rows, 1, steps, INDEX)}
     live = {**scope, TIME: cells[STEP] + 1}

@@ -75,7 +75,11 @@ class _Solver:
         self.means: list[Expr] = [ZERO] * len(self.names)
         if self.intercept is None:
             return
-        row = self.table("means", [self.say("data_sheet.mean")], [*(self.names[i] for i in self.order), "N"])
+        row = self.table(
+            "means",
+            [self.say("data_sheet.mean")],
+            [*(self.names[i] for i in self.order), self.say("exact.weight")],
+        )
         weight = self.summed(lambda _, w: mul(w, ONE))
         self.weight = self.sheet.put(row, len(self.order) + 2, weight, NUMBER).fixed
         for place, i in enumerate(self.order, 2):

@@ -6,7 +6,7 @@ import numpy as np
 
 from gdsheet.algebra.expression import Expr, Sym, call
 from gdsheet.descent.recipe import LOSS
-from gdsheet.descent.tuning import round_down
+from gdsheet.descent.rounding import round_down
 from gdsheet.report.thinning import spread_out
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.charts import Figure, Trace
@@ -178,13 +178,15 @@ class _Fit:
             self.say("chart.row"),
             self.say("chart.probability"),
             self.class_dots(self.numbers, right),
+            y_start=0,
+            y_end=1,
         )
 
     def plane(self, x: Sym, y: Sym, traces: Sequence[Trace]) -> Figure:
         # Left to itself, an axis starts at 0 and squeezes data like 170 to 210 into a strip.
         values = self.draft.problem.columns[y]
         spread = float(np.ptp(values))
-        far = spread and values.min() > 2 * spread and not self.draft.problem.settings.spare_rows
+        far = spread and values.min() > spread and not self.draft.problem.settings.spare_rows
         start = (values.min() // round_down(spread / 4) - 1) * round_down(spread / 4) if far else None
         return Figure(self.say("chart.boundary"), x.name, y.name, traces, y_start=start)
 

@@ -81,6 +81,7 @@ def write(
     key = "inspect.explanation_network" if layers else "inspect.explanation"
     sheet.introduce(say("inspect.title"), say(key))
     sheet.freeze(_CONTROLS)
+    sheet.handout = bool(layers)  # otherwise it would repeat Steps
     if layers:
         sheet.printed = (top - 2, check_column + gradient_check.WIDTH - 1)
     return InspectCells(point, passed)
@@ -127,7 +128,7 @@ def _put_shares(draft: Draft, sheet: Sheet, block: Block, recipe: Recipe, scope:
 def _chosen_row(draft: Draft, sheet: Sheet, block: Block, scope: Scope) -> Scope:
     """The scope of one of the block's rows, which the reader picks."""
     sheet.put(_CONTROLS, 3, draft.say("inspect.row"), LABEL)
-    cell = sheet.put(_CONTROLS, 4, block.size, INPUT)
+    cell = sheet.put(_CONTROLS, 4, block.size // 2 + 1, INPUT)
     sheet.accept(cell, draft.say("input.whole", low=1, high=block.size), "whole", "between", 1, block.size)
     chosen = draft.book.define("shown_row", cell)
     picked = {

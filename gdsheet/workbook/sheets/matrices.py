@@ -5,6 +5,7 @@ A layer's inputs run along the top of its weights, so each weighted sum reads ac
 
 from collections.abc import Sequence
 
+from gdsheet.algebra.derivative import derivative
 from gdsheet.algebra.expression import ONE, Equation, Expr, Kind, Sym, is_op, substitute
 from gdsheet.descent.layers import Layer
 from gdsheet.descent.problem import Problem
@@ -15,11 +16,12 @@ from gdsheet.workbook.grid import Sheet
 from gdsheet.workbook.styles import LABEL, Role
 
 _LABELS = 1
+_BESIDE = 3  # columns to the right of a matrix
 _AROUND = 4  # a banner, headings and inputs above a matrix, and a gap below
 
 
 def width(layers: Sequence[Layer]) -> int:
-    return _LABELS + max(4, *(len(layer.inputs) for layer in layers)) + 2
+    return _LABELS + max(4, *(len(layer.inputs) for layer in layers)) + _BESIDE
 
 
 def height(layers: Sequence[Layer], problem: Problem) -> int:
@@ -53,7 +55,7 @@ class _Page:
         self.scope = dict(row)
         self.row = top
         self.last = width(layers)
-        self.side = self.last - 1  # the first of the two columns beside a matrix
+        self.side = self.last - _BESIDE + 1
         self.placed: set[Sym] = set()
 
     def name(self, symbol: Sym) -> str:
@@ -81,8 +83,9 @@ class _Page:
             self.sheet.widen(_LABELS, label := unit.name.rpartition("=")[2])
             self.sheet.put(row, _LABELS, label, LABEL)
         for column, heading in enumerate(beside, self.side):
-            self.sheet.widen(column, heading)
-            self.sheet.put(values, column, heading, role.heading)
+            if heading:
+                self.sheet.widen(column, heading)
+                self.sheet.put(values, column, heading, role.heading)
         self.row = first + len(units) + 1
         return first
 
@@ -140,16 +143,29 @@ class _Page:
 
     def backward(self, number: int, layer: Layer) -> None:
         title = self.say("matrices.backward", layer=number)
-        first = self.open(title, Role.GRADIENT, layer.inputs, list(layer.weights), ["δ"])
-        for row, (unit, weights) in enumerate(layer.weights.items(), first):
-            delta = Sym(Kind.DELTA, unit.name)
-            if delta in self.rules:
-                self.work_out(row, self.side, delta)
-            elif unit in self.recipe.deltas:
-                same = self.scope[self.recipe.deltas[unit]]
-                self.scope[delta] = self.sheet.put(row, self.side, same, Role.GRADIENT.strong).fixed
-            else:
+        activations = [self.activated(unit) for unit in layer.weights]
+        through = [each if each and each.symbol in self.recipe.deltas else None for each in activations]
+        headings = [self.say("matrices.arriving"), self.say("matrices.slope")] if any(through) else ["", ""]
+        beside = [*headings, self.say("matrices.delta") if any(through) else "δ"]
+        first = self.open(title, Role.GRADIENT, layer.inputs, list(layer.weights), beside)
+        for row, ((unit, weights), activation) in enumerate(
+            zip(layer.weights.items(), through, strict=True), first
+        ):
+            if unit not in self.recipe.deltas:
                 continue
+            delta, named = Sym(Kind.DELTA, unit.name), self.recipe.deltas[unit]
+            content = substitute(self.rules.get(delta, named), self.scope)
+            if activation:
+                factors = (
+                    self.recipe.deltas[activation.symbol],
+                    derivative(activation.expr, unit, activation.symbol),
+                )
+                arriving, slope = (
+                    self.sheet.put(row, column, substitute(factor, self.scope), Role.GRADIENT.cell)
+                    for column, factor in enumerate(factors, self.side)
+                )
+                content = arriving * slope
+            self.scope[delta] = self.sheet.put(row, self.last, content, Role.GRADIENT.strong).fixed
             for source, parameter in weights.items():
                 if parameter in self.draft.problem.free:
                     term: Expr = self.scope[delta] * self.scope[source]

@@ -10,8 +10,10 @@ import numpy as np
 from gdsheet.algebra.expression import ONE, ZERO, Expr, Kind, Sym, call, substitute
 from gdsheet.algebra.simplify import add, mul
 from gdsheet.descent import criteria
+from gdsheet.descent.judge import class_shares
 from gdsheet.descent.recipe import COUNTED, ROW_LOSS, ROWS
 from gdsheet.workbook import formulas as f
+from gdsheet.workbook.appearance import blank_unused
 from gdsheet.workbook.columns import Scope, put_groups, put_headings, put_rows
 from gdsheet.workbook.draft import Draft, Point
 from gdsheet.workbook.grid import Sheet
@@ -29,8 +31,9 @@ class Outcome(IntEnum):
     UNFINISHED = 2
     BOUNCING = 3
     ALL_RIGHT = 4
-    DIVERGED = 5
-    UNDEFINED = 6
+    STUCK = 5
+    DIVERGED = 6
+    UNDEFINED = 7
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,9 @@ def write_rows(draft: Draft, sheet: Sheet, data: DataCells, final: Point) -> Sco
     rows = _HEADINGS + 1 + np.arange(len(data.columns[ONE].row))
     needs_deltas = draft.run.judge.exact is None
     columns = draft.words.columns([*recipe.scoring, *(recipe.backward if needs_deltas else ())])
+    columns[:0] = [
+        column for column in draft.words.given(recipe) if column.symbol in (*problem.model.targets, COUNTED)
+    ]
     sheet.widths[first - 1], sheet.widths[first] = 3, 9
     sheet.put(_HEADINGS, first, "i", HEADING)
     sheet.put(rows, first, np.arange(1, len(rows) + 1), INDEX)
@@ -74,7 +80,11 @@ def write_rows(draft: Draft, sheet: Sheet, data: DataCells, final: Point) -> Sco
         for place, (symbol, (key, number)) in enumerate(classes.items(), first + 1 + len(columns)):
             sheet.heading(_HEADINGS, place, draft.say(key), HEADING)
             scope[symbol] = sheet.put(rows, place, number, INDEX)
-    sheet.printed = (_HEADINGS + 35, sheet.last_column if len(columns) < 8 else first - 2)
+    if COUNTED in scope:
+        area = Ref(sheet.name, int(rows[0]), first + 1, None, (int(rows[-1]), sheet.last_column))
+        blank_unused(sheet, area, scope[COUNTED].column)
+    sheet.handout = bool(problem.classes)  # for the confusion matrix; Start has the rest
+    sheet.printed = (_HEADINGS + 28, sheet.last_column if len(columns) < 8 else first - 2)
     return scope
 
 
@@ -85,7 +95,9 @@ def write_summary(
     summary = _Summary(draft, sheet, rows, data)
     summary.put_measures(losses)
     outcome = summary.put_outcome(exact, losses)
-    sheet.introduce(draft.say("result.title"), draft.say("result.explanation"), 4)
+    key = [f"{number} = {label}" for number, label in enumerate(draft.problem.classes, 1)]
+    explanation = [draft.say("result.explanation"), *[draft.say("result.class_numbers", key=key)] * bool(key)]
+    sheet.introduce(draft.say("result.title"), " ".join(explanation), 4)
     return ResultCells(outcome, summary.measures)
 
 
@@ -94,6 +106,7 @@ class _Summary:
         self.draft, self.sheet, self.say, self.problem = draft, sheet, draft.say, draft.problem
         self.rows, self.data = rows, data
         self.row = _HEADINGS
+        self.learnt: Ref | None = None  # FALSE on a plateau
         self.measures: dict[str, Ref] = {}
         self.training = {**self.part(slice(draft.plan.rows)), **data.ranges}
         sheet.widths[1] = 30
@@ -176,6 +189,8 @@ class _Summary:
             self.say("result.converged"), f.holds(converged), PLAIN.but(bold=True, align="right")
         )
         cases += [(passed, Outcome.CONVERGED), (f.above(*criteria.no_worse(final, first)), Outcome.DIVERGED)]
+        if self.learnt:
+            cases.append((f.equal(1 * self.learnt, 0), Outcome.STUCK))
         if not self.problem.batched:
             cases.append((f.above(*criteria.no_worse(losses.at(-1), losses.at(-2))), Outcome.BOUNCING))
         outcome: Any = int(Outcome.UNFINISHED)
@@ -223,16 +238,33 @@ class _Summary:
         self.section(self.say("result.converged"), self.say("result.test_gradient"))
         terms = {term.name: substitute(expr, self.training) for term, expr in self.draft.recipe.terms}
 
+        problem, loss = self.problem, self.measures["loss"]
+        sizes: dict[Sym, Ref] = {}
+
         def cells_of(parameter: Sym, put: Any) -> criteria.Test:
             term = terms[parameter.name]
-            return criteria.pulls_cancel(f.total(term), put(2, f.total(call("abs", term))))
+            sizes[parameter] = put(2, f.total(call("abs", term)))
+            return criteria.pulls_cancel(f.total(term), sizes[parameter])
 
-        cancelled = self.per_parameter(["result.term_sizes", "result.passes"], cells_of)
-        if self.problem.loss.link:
-            return cancelled
-        return f.any_(
-            cancelled, _passes(criteria.perfect_fit(self.measures["loss"], *self.baseline_losses()))
-        )
+        settled = self.per_parameter(["result.term_sizes", "result.passes"], cells_of)
+        baselines = () if problem.loss.link else self.baseline_losses()
+        if not problem.design:
+            tests = [criteria.beats_a_constant(loss, baselines[0] if baselines else self.entropy())]
+            total = self.line(self.say("result.total_loss"), f.total(self.training[ROW_LOSS]))
+            tests += [
+                criteria.has_a_say(self.rows[p], sizes[p], total) for p in problem.free if problem.is_curve
+            ]
+            self.learnt = self.line(self.say("result.learnt"), f.holds(f.all_(*map(_passes, tests))), LABEL)
+            settled = f.all_(settled, self.learnt)
+        return f.any_(settled, _passes(criteria.perfect_fit(loss, *baselines))) if baselines else settled
+
+    def mean(self, column: Expr) -> Expr:
+        count: Expr = self.training[ROWS]
+        return f.total(substitute(mul(column, self.training.get(COUNTED, 1)), self.training)) / count
+
+    def entropy(self) -> Expr:
+        means = [self.line(target.name, self.mean(target)) for target in self.problem.model.targets]
+        return self.line(self.say("result.spread_loss"), criteria.entropy(*class_shares(self.problem, means)))
 
     def squares(self, columns: list[Expr]) -> Expr:
         weight = self.training.get(COUNTED, 1)
@@ -249,11 +281,7 @@ class _Summary:
 
     def baseline_losses(self) -> tuple[Expr, Expr]:
         targets: list[Expr] = list(self.problem.model.targets)
-        weight = self.training.get(COUNTED, 1)
-        centred = [
-            target - f.total(substitute(mul(target, weight), self.training)) / self.training[ROWS]
-            for target in targets
-        ]
+        centred = [target - self.mean(target) for target in targets]
         spread, size = (
             self.line(
                 self.say(key),

@@ -10,7 +10,7 @@ from gdsheet.algebra.expression import Expr, Kind, Sym, substitute
 from gdsheet.algebra.simplify import add, tidy
 from gdsheet.algebra.to_text import text
 from gdsheet.descent.optimizers import RATE
-from gdsheet.report.wording import model_lines
+from gdsheet.report.wording import model_lines, units_text
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.appearance import highlight
 from gdsheet.workbook.charts import Figure, draw
@@ -20,7 +20,7 @@ from gdsheet.workbook.live import Ref, quoted
 from gdsheet.workbook.sheets import phrases
 from gdsheet.workbook.sheets.data import DataCells, is_label
 from gdsheet.workbook.sheets.exact import ExactCells
-from gdsheet.workbook.sheets.result import ResultCells, class_number
+from gdsheet.workbook.sheets.result import Outcome, ResultCells, class_number
 from gdsheet.workbook.sheets.workings import Workings
 from gdsheet.workbook.styles import (
     BAD,
@@ -140,7 +140,13 @@ class _Page:
         self.book.bind(draft.shown_step, shown)
         sheet.accept(shown, say("input.whole", low=0, high=last), "whole", "between", 0, last)
         for symbol, value in draft.constants.items():
-            constant = self.cell(f"{symbol.name}  ({symbol.owner})", value, INPUT)
+            users = [
+                run.optimizer.name
+                for run in (draft.run, *draft.run.contenders)
+                if symbol in run.optimizer.constants
+            ]
+            names = [say(f"optimizer.{name}.name") for name in dict.fromkeys(users)]
+            constant = self.cell(say("start.constant", letter=symbol.name, optimizers=names), value, INPUT)
             self.book.bind(draft.scope[symbol], constant)
             sheet.accept(constant, say("input.share"), "decimal", "between", 0, 1)
         if len(self.problem.parameters) > _FEW_PARAMETERS:
@@ -166,11 +172,10 @@ class _Page:
         else:
             self.row += 1
             sheet.heights[self.row] = 6
-        solved = exact if exact and self.problem.is_least_squares else None
-        headings = ["first", "last", *["original"] * bool(scaling.columns), *["exact"] * bool(solved)]
+        headings = ["first", "last", *["original"] * bool(scaling.conversions), *["exact"] * bool(exact)]
         self.label(say("check.parameter"), Role.PARAMETER.heading.but(align="left"))
         for column, key in enumerate(headings, _VALUE):
-            scaled = bool(scaling.columns) and key in ("first", "last")
+            scaled = bool(scaling.conversions) and key in ("first", "last")
             sheet.heading(
                 self.row,
                 column,
@@ -186,7 +191,7 @@ class _Page:
             self.book.bind(draft.starts[parameter], start)
             sheet.accept_numbers(start, say("input.number"))
             places = iter(range(_VALUE + 1, _LAST + 1))
-            conversions = [parameter, *[scaling.original(parameter)] * bool(scaling.columns)]
+            conversions = [parameter, *[scaling.original(parameter)] * bool(scaling.conversions)]
             for expr in conversions:
                 cell = sheet.put(
                     self.row,
@@ -195,16 +200,20 @@ class _Page:
                     Role.PARAMETER.cell,
                 )
             found[parameter] = self.book.define(f"final_{parameter.name}", cell)
-            if solved:
-                best = substitute(conversions[-1], {**draft.scope, **solved.parameters})
-                wanted[parameter] = sheet.put(self.row, next(places), best, NUMBER).fixed
+            if exact:
+                best = substitute(conversions[-1], {**draft.scope, **exact.parameters})
+                if exact.loss:
+                    wanted[parameter] = sheet.put(self.row, next(places), best, NUMBER).fixed
+                else:  # a Newton step is exact only from close by
+                    close = f.equal(self.outcome, Outcome.CONVERGED.value)
+                    sheet.put(self.row, next(places), f.if_(close, best, "—"), NUMBER)
         measures = findings.result.measures
         self.cell(say("start.loss"), measures["first_loss"], Role.ERROR.cell)
         for column in range(_VALUE + 1, _VALUE + 1 + len(conversions)):
             loss = sheet.put(self.row, column, measures["loss"], Role.ERROR.cell)
         self.book.bind(self.loss_name, loss)
-        if solved:
-            sheet.put(self.row, loss.column + 1, solved.loss, NUMBER)
+        if exact and exact.loss:
+            sheet.put(self.row, loss.column + 1, exact.loss, NUMBER)
         for key, values, outcome in (("fitted", found, self.outcome), ("exact_equation", wanted, None)):
             if values and (equation := phrases.equation(draft, self.workings, values, outcome)):
                 longest = model_lines(self.problem, say)[0] + "0000" * len(values)
@@ -226,6 +235,8 @@ class _Page:
             self.sentence(
                 say("start.scaling"), say("start.scaling_words" if centred else "start.scaling_only")
             )
+        if problem.scaling.units:
+            self.sentence(say("start.units"), say("summary.units", units=units_text(problem)))
         self.sentence(say("start.residual"), say("start.residual_words"))
 
         def summed(scale: Any, expr: Expr) -> str:

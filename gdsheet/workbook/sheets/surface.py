@@ -179,7 +179,7 @@ def _mark_path(
     sheet.put(top, 1, draft.say("surface.visits"), SECTION.but(line=""))
     height = sheet.put(rows, 1, heights, INDEX).fixed
     for column, offset in enumerate(range(-REACH, REACH + 1), area.column):
-        criteria: list[f.Argument] = [cells[0], offset, cells[-1], height][: 2 * len(cells)]
+        criteria = (cells[0], offset, cells[1], height) if len(cells) > 1 else (cells[0], offset)
         visits = f.formula(f"COUNTIFS({','.join(['{}'] * len(criteria))})", *criteria, value=_count)
         sheet.put(rows, column, visits, INDEX)
     outline(sheet, area, f"{Ref(sheet.name, top + 1, area.column, None).spell(sheet.name)}>0")
