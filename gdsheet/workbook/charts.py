@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
 from openpyxl.chart import ScatterChart
 from openpyxl.chart.data_source import AxDataSource, NumDataSource, NumFmt, NumRef, StrData, StrRef, StrVal
 from openpyxl.chart.marker import Marker
@@ -53,11 +54,16 @@ def draw(
     chart.roundedCorners = False
     chart.title = _title(figure.title, 12, INK)
     chart.graphical_properties = GraphicalProperties(ln=LineProperties(solidFill=RULE))
-    for axis, title in ((chart.x_axis, figure.x_title), (chart.y_axis, figure.y_title)):
+    axes = (
+        (chart.x_axis, figure.x_title, [trace.x for trace in figure.traces]),
+        (chart.y_axis, figure.y_title, [trace.y for trace in figure.traces]),
+    )
+    for axis, title, columns in axes:
         axis.delete = False
         axis.title = _title(title, 10, GREY)
         axis.tickLblPos = "low"
-        axis.numFmt = NumFmt("[>=10000000]0.0E+00;[<=-10000000]-0.0E+00;General", sourceLinked=False)
+        huge = any(np.any(np.abs(cells.value) >= 1e7) for cells in columns)
+        axis.numFmt = NumFmt("0.0E+00" if huge else "General", sourceLinked=False)
         axis.graphicalProperties = GraphicalProperties(ln=LineProperties(solidFill=RULE))
         axis.majorGridlines.spPr = GraphicalProperties(ln=LineProperties(solidFill="EDF0F2"))
     chart.x_axis.axPos = "b"

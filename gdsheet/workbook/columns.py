@@ -73,7 +73,7 @@ class Words:
         spelt = self.spell(without_switch(expr))
         # A classifier's loss is arranged against overflow, not for reading.
         if display_width(spelt) <= _LONGEST_HEADING and not (symbol == ROW_LOSS and self.problem.loss.link):
-            return spelt
+            return spelt.replace(" × ", " ×\n", display_width(spelt) > 16)
         return self.say("column.row_loss" if symbol == ROW_LOSS else "column.term", name=symbol.name)
 
     def group(self, symbol: Sym) -> str:
