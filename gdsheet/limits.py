@@ -7,6 +7,7 @@ FORMULAS = 5_000_000
 FILE_BYTES = 100_000_000
 MODEL_CHARACTERS = 10_000
 MODEL_NESTING = 30
+MAGNITUDE = 1e50  # of a value in the data; far larger ones overflow when sums of squares are multiplied
 CLASSES = 20
 CONTENDERS = 8
 

@@ -118,6 +118,10 @@ def select(
     """The complete rows of these columns, sampled and split as the settings ask."""
     columns = (*inputs, *targets)
     numbers = {name: table.numbers(name) for name in columns if name not in textual}
+    for name, values in numbers.items():
+        if len(huge := np.flatnonzero(np.abs(values) > limits.MAGNITUDE)):
+            line, limit = table.lines[huge[0]], limits.MAGNITUDE
+            raise InputError("dataset.too_large", file=table.source, line=line, column=name, limit=limit)
     labels = {name: np.array(labels_of(table, name), dtype=object) for name in textual}
     missing = np.array(
         [np.isnan(numbers[name]) if name in numbers else ~labels[name].astype(bool) for name in columns]

@@ -34,7 +34,6 @@ class Book:
         self.sheets: list[Sheet] = []
         self.styles: dict[Style, int] = {}
         self.chart_caches: dict[str, Any] = {}
-        self.properties: dict[str, str] = {}
         self._taken: set[str] = set()
 
     def sheet(self, name: str, *, handout: bool = True) -> "Sheet":

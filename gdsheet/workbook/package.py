@@ -7,11 +7,10 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
-from typing import IO, Any, BinaryIO
+from typing import IO, BinaryIO
 
 import numpy as np
 from isal import isal_zlib
-from openpyxl.packaging.custom import CustomPropertyList, StringProperty
 from openpyxl.utils import get_column_letter
 from openpyxl.writer.excel import ExcelWriter
 
@@ -35,10 +34,6 @@ class Package:
         properties = book.package.properties
         properties.creator, properties.title = "gdsheet", legal_text(book.title)[:255]
         properties.created = properties.modified = datetime.datetime(*_DATE)
-        custom: Any = CustomPropertyList()
-        for name, value in book.properties.items():
-            custom.append(StringProperty(name=name, value=value))
-        book.package.custom_doc_props = custom
 
     def write(self, stream: BinaryIO, *, handout: bool = False) -> None:
         """With `handout`, the working sheets are hidden, which keeps them out of a PDF."""

@@ -15,7 +15,6 @@ import orjson
 from numpy.typing import NDArray
 from openpyxl.utils import get_column_letter
 
-RowNumbers = NDArray[np.intp]
 _CELLS_PER_WINDOW = 20_000
 _ILLEGAL = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 _TEXT_LIMIT = 32_000

@@ -113,6 +113,8 @@ def test_options_combine(tmp_path_factory, classes, model, options, rows):
             {"model": "y = K/(1 + exp(-r*(x - m)))", "steps": 30},
         ),
         ({"x": [1, 2, 3, 4], "y": [1e9, 4e9, 2e9, 7e9]}, {"hidden": "2", "steps": 9}),
+        ({"x": [1, 2, 3, 4, 5, 6], "y": [1, 2, 2, 1, 2, 1]}, {"loss": "log-loss", "steps": 3}),
+        ({"x": [0, 0, 0], "y": [1, 2, 3]}, {"model": "y = w*x"}),
         ({"x": [1e12, 2e12, 4e12], "y": [0.001, 0.003, 0.004]}, {}),
     ],
 )

@@ -67,6 +67,7 @@ def test_an_edited_workbook_and_the_input_are_never_replaced(tmp_path):
     ("data", "options", "words"),
     [
         (synthetic(1000), {"steps": 50_000, "detail": "all"}, "limit is 5,000,000"),
+        ({"x": [1, 1e200], "y": [1, 2]}, {}, "line 2, column x"),
         (synthetic(5, 200), {}, "limit is 200"),
         (synthetic(5), {"hidden": "20,20"}, "limit is 200"),
         (synthetic(5), {"steps": 100_001}, "100,000"),

@@ -204,7 +204,9 @@ def write_least_squares(draft: Draft, sheet: Sheet, data: DataCells) -> ExactCel
             return add(products[i][j], neg(solver.summed(lambda x, w: mul(w, x[i], x[j]), shown)))
 
         rest = Products(problem.free, solver.matrix("rest", remainder), recipe.gain)
-    curvature = substitute(recipe.gradient_of(solver.steepest(products)), draft.scope)
+    curvature = None
+    if draft.run.stable_rate:
+        curvature = substitute(recipe.gradient_of(solver.steepest(products)), draft.scope)
     sheet.introduce(draft.say("exact.title"), draft.say("exact.explanation"))
     loss = substitute(recipe.loss_of_squares(squares), {ROWS: draft.scope[ROWS]})
     return ExactCells(solution, loss, Products(problem.free, products, recipe.gain), rest, curvature)

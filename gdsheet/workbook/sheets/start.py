@@ -130,7 +130,7 @@ class _Page:
         self.book.bind(draft.rate, rate)
         sheet.accept(rate, say("input.positive"), "decimal", "greaterThan", 0)
         limit, exact, stability = None, self.findings.exact, draft.run.optimizer.stability
-        if draft.run.stable_rate and exact and exact.curvature and stability:
+        if exact and exact.curvature and stability:
             largest = substitute(stability, draft.scope) / exact.curvature
             limit = self.cell(say("start.limit"), largest, NUMBER, say("start.limit_aside")).fixed
         last = draft.run.steps

@@ -31,6 +31,7 @@ from gdsheet.workbook.draft import Draft, Point, of
 from gdsheet.workbook.grid import Sheet
 from gdsheet.workbook.live import Ref, spell
 from gdsheet.workbook.plan import LONG, WIDE
+from gdsheet.workbook.sheets.gradient_check import natural_sizes
 from gdsheet.workbook.sheets.workings import Workings
 from gdsheet.workbook.styles import HEADING, INDEX, LABEL, MAP_CELL, NUMBER, SECTION, Role
 from gdsheet.workbook.sums import Products
@@ -99,13 +100,15 @@ def _put_scales(
     """The map is centred on the last step, and just holds the whole path."""
     for column, key in enumerate(("centre", "spacing"), 2):
         sheet.heading(top, column, draft.say(f"surface.{key}"), HEADING)
-    centres, spacings = [], []
+    centres, spacings, sizes = [], [], natural_sizes(draft.problem)
     for row, parameter in enumerate(draft.pair, top + 1):
         sheet.put(row, 1, parameter.name, LABEL)
         path = descent[parameter]
         centre = sheet.put(row, 2, f.if_error(path.at(-1), path.at(0)), NUMBER).fixed
         farthest = f.if_error(call("max", f.largest(path.whole) - centre, centre - f.smallest(path.whole)), 0)
-        spacing = f.if_(f.above(farthest, 1e-6 * call("abs", centre) + 1e-30), farthest / _PATH_REACH, 0.1)
+        # A parameter that moves only by rounding would give a map of noise.
+        moves = f.above(farthest, 1e-6 * call("abs", centre) + 1e-9 * sizes[parameter])
+        spacing = f.if_(moves, farthest / _PATH_REACH, sizes[parameter] / 10)
         centres.append(centre)
         spacings.append(sheet.put(row, 3, spacing, NUMBER).fixed)
     return centres, spacings
