@@ -24,7 +24,7 @@ class GroupedCommand(click.Command):
                 sections[option.metadata["group"] if option else "everyday"].append(record)
         for group, records in sections.items():
             if records:
-                with formatter.section(catalogue()(f"option.group.{group}")):
+                with formatter.section(catalogue(DEFAULT_LANGUAGE)(f"option.group.{group}")):
                     formatter.write_dl(records, col_max=24)
 
 
@@ -37,7 +37,7 @@ def settings_options(function: Function) -> Function:
                 is_flag=option.default is False,
                 default=None,
                 metavar=option.metadata["metavar"],
-                help=catalogue()(f"option.help.{name}"),
+                help=catalogue(DEFAULT_LANGUAGE)(f"option.help.{name}"),
             )(function)
     return function
 
