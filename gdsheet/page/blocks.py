@@ -38,6 +38,12 @@ class Table(NamedTuple):
     style: str = ""
 
 
+class Glossary(NamedTuple):
+    """Each symbol, and the column that it stands for."""
+
+    entries: Sequence[tuple[Markup, str]]
+
+
 class Figure(NamedTuple):
     svg: Markup
     caption: str
@@ -66,5 +72,5 @@ class Fold(NamedTuple):
     style: str = "algebra"
 
 
-Block = Text | Heading | Lines | Table | Figures | Links | Fold
+Block = Text | Heading | Lines | Table | Glossary | Figures | Links | Fold
 Blocks = Iterator[Block]

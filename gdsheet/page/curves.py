@@ -33,7 +33,7 @@ def loss_curves(
         span = Axis.around(
             label, np.log10(np.clip(losses - lowest, floor, min(max(1e6 * first, floor), 1e250))), margin=0.03
         )
-        label = lesson.say("axis.gap").unescape() if gap else label
+        label = lesson.catalogue("page.axis.gap") if gap else label
         up = Axis(label, min(span.low, span.high - 2.1), span.high, log=True)
     else:
         top = 1.05 * min(losses.max(initial=0), CEILING * first, 1e150) or 1

@@ -12,7 +12,7 @@ from gdsheet.page.outcome import comparison, outcome
 from gdsheet.page.pattern import pattern, sign_trap
 from gdsheet.page.playground import Playground
 from gdsheet.page.questions import questions
-from gdsheet.page.scaling import scaling
+from gdsheet.page.scaling import scaling, units
 from gdsheet.page.setting import data, loss, model
 from gdsheet.page.slope import slope
 from gdsheet.page.templating import render
@@ -25,6 +25,7 @@ SECTIONS = (
     data,
     model,
     scaling,
+    units,
     loss,
     slope,
     derivation,
@@ -55,6 +56,7 @@ def render_page(run: Run, cells: Cells | None, workbook_file: str | None) -> str
         sections=[(name, say(f"section.{name}"), blocks) for name, blocks in told.items() if blocks],
         words=say.group("controls.", rate=lesson.math(RATE)),
         stills=playground.stills(),
+        caveats=playground.caveats(),
         notes=playground.notes(),
         description=playground.script(),
     )

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from markupsafe import Markup
 
-from gdsheet.algebra.expression import ONE, Expr, Kind, Op, Sym, substitute, symbols
+from gdsheet.algebra.expression import ONE, Expr, Kind, Op, Sym, is_op, substitute, symbols
 from gdsheet.algebra.to_mathml import DOTS
 from gdsheet.algebra.to_numpy import solve
 from gdsheet.descent.optimizers import RATE, TIME, before
@@ -113,6 +113,8 @@ def _total(lesson: Lesson, symbol: Sym, scaled: Expr, addend: Sym) -> Line:
     if len(column) > SHOWN_ADDENDS:
         addends = [*addends[:2], DOTS, number(column[-1])]
     total = Op("add", tuple(addends)) if len(addends) > 1 else addends[0]
+    if is_op(scaled, "div"):
+        scaled = 1 / ROWS * addend  # a line cannot break inside a fraction
     expr = substitute(scaled, {addend: total, ROWS: number(len(column))})
     return lesson.line(symbol, expr, number(lesson.first_step[symbol]), cell=lesson.cell(symbol))
 

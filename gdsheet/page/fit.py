@@ -26,7 +26,7 @@ class Fit:
     """What to draw, on which axes, for which rows. The playground draws the same, live."""
 
     def __init__(self, lesson: Lesson) -> None:
-        self.say = say = lesson.say
+        self.say, words = lesson.say, lesson.catalogue
         self.problem = problem = lesson.sandbox.problem
         self.rows = np.linspace(0, problem.rows - 1, min(problem.rows, MOST_POINTS)).astype(int)
         inputs, targets = problem.original.inputs, problem.original.targets
@@ -36,7 +36,9 @@ class Fit:
         self.names = list(problem.classes or [target.name for target in targets][: 99 * (len(targets) > 1)])
         spans = [Axis.around(symbol.name, known[symbol], margin=0.12) for symbol in inputs[:2]]
         # The first predictions are framed too, unless that would squash the data.
-        first = _outputs(problem, problem.start_point, [known[s] for s in inputs], len(self.rows))
+        self.first = first = _outputs(
+            problem, problem.start_point, [known[s] for s in inputs], len(self.rows)
+        )
         nearby = first[np.abs(first - self.actual.mean()) < 1.5 * np.ptp(self.actual)]
         if len(inputs) == len(targets) == 1:
             self.view = View.CURVE
@@ -46,21 +48,21 @@ class Fit:
         elif problem.classes:
             order = np.argsort(self.groups, kind="stable")
             self.view, self.rows, self.groups = View.CHANCES, self.rows[order], self.groups[order]
-            rows = Axis(say("axis.rows").unescape(), 0, len(order) + 1, whole=True)
-            self.axes = [rows, Axis(say("axis.chance").unescape(), -0.05, 1.05)]
+            rows = Axis(words("page.axis.rows"), 0, len(order) + 1, whole=True)
+            self.axes = [rows, Axis(words("page.axis.chance"), -0.05, 1.05)]
         else:
             self.view = View.VERSUS
             self.axes = [
-                Axis.around(say(key).unescape(), self.actual, nearby, margin=0.1)
-                for key in ("axis.actual", "axis.prediction")
+                Axis.around(words(key), self.actual, nearby, margin=0.1)
+                for key in ("page.axis.actual", "page.axis.prediction")
             ]
 
     def figure(self, point: Array) -> Figure:
-        plot = Plot(*self.axes)
         problem = self.problem
         known = problem.known(self.rows)
         inputs = [known[symbol] for symbol in problem.original.inputs]
         predicted = _outputs(problem, point, inputs, len(self.rows))
+        plot = Plot(self.axes[0], self._widened(predicted))
         xs, ys = (np.linspace(axis.low, axis.high, 61) for axis in self.axes)
         groups = self.groups
         if self.view == View.CURVE:
@@ -83,6 +85,14 @@ class Fit:
         caption = self.say(f"figure.{self.view}")
         legend = [(swatch(self.style(group), group), name) for group, name in enumerate(self.names)]
         return Figure(plot.svg(caption), caption, legend)
+
+    def _widened(self, predicted: Array) -> Axis:
+        """The upright axis, stretched to take in the predictions, but never past where they started."""
+        axis = self.axes[1]
+        reached = predicted.clip(self.first.min(), self.first.max())
+        if self.view in (View.CURVE, View.VERSUS) and np.any((reached < axis.low) | (reached > axis.high)):
+            return Axis.around(axis.label, [axis.low, axis.high], reached)
+        return axis
 
     def style(self, group: int) -> str:
         return series(group) if self.names else "data"

@@ -11,7 +11,8 @@ from gdsheet.descent.engine import batches
 from gdsheet.descent.problem import Values
 from gdsheet.descent.run import Run
 from gdsheet.locales import catalogue
-from gdsheet.page.blocks import Line
+from gdsheet.page.abbreviation import abbreviations
+from gdsheet.page.blocks import Glossary, Line
 from gdsheet.page.notation import Notation
 from gdsheet.page.prose import Prose, numeral
 from gdsheet.page.sandbox import Sandbox
@@ -59,6 +60,10 @@ class Lesson:
             travel = np.nan_to_num(np.abs(self.run.path[-1] - self.run.path[0]))
         half = len(travel) // 2
         return [int(travel[:half].argmax()), half + int(travel[half:].argmax())]
+
+    @cached_property
+    def glossary(self) -> Glossary:
+        return Glossary([(self.math(column), column.name) for column in abbreviations(self.problem)])
 
     def valued(self, symbol: Sym, value: float) -> Markup:
         """a = 2, kept on one line."""

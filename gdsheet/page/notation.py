@@ -1,10 +1,11 @@
 """How one problem's mathematics is written on a page."""
 
 from collections.abc import Mapping
+from itertools import pairwise, starmap
 
 from markupsafe import Markup
 
-from gdsheet.algebra.expression import Expr, Kind, Num, Op, Sym, rewrite, substitute, wrap
+from gdsheet.algebra.expression import Expr, Kind, Num, Op, Sym, operands, substitute, wrap
 from gdsheet.algebra.printer import ATOM
 from gdsheet.algebra.to_mathml import (
     DOTS,
@@ -19,6 +20,7 @@ from gdsheet.algebra.to_mathml import (
 from gdsheet.descent.optimizers import RATE
 from gdsheet.descent.problem import Problem
 from gdsheet.descent.recipe import LOSS, ROWS
+from gdsheet.page.abbreviation import abbreviations
 from gdsheet.page.prose import rounded
 
 LONGEST_SUM = 12
@@ -52,21 +54,32 @@ class Notation:
             LOSS: identifier(next((letter for letter in "ELJ" if letter not in taken), "E")),
             ROWS: identifier(next((letter for letter in "NnM" if letter not in taken), "N")),
         }
-        printer = MathMLPrinter()
+        short = abbreviations(problem)
+        names |= {column: identifier(letter) for column, letter in short.items()}
+        printer = MathMLPrinter(dict(names))
         for column in problem.scaling.columns:
             names[column.symbol] = primed(printer.operand(column.term, ATOM))
             names[column.mean] = subscripted("<mi>μ</mi>", printer(column.term))
             names[column.spread] = subscripted("<mi>σ</mi>", printer(column.term))
         indicators = problem.dataset.indicators
         for target in model.targets:
+            if target in short:
+                for kind in (Kind.PREDICTION, Kind.RESIDUAL, Kind.NET, Kind.DELTA):
+                    names[Sym(kind, target.name)] = printer(Sym(kind, short[target]))
             letters = {Kind.RESIDUAL: "<mi>r</mi>", Kind.NET: "<mi>u</mi>"}
-            if target in indicators and "y" not in taken:
+            labelled = target in indicators and target not in short
+            if labelled and "y" not in taken:
                 letters |= {Kind.DATA: "<mi>y</mi>", Kind.PREDICTION: hatted("y")}
             for kind, letter in letters.items():
                 if len(model.targets) == 1 and not taken & {"r", "u"}:
                     names[Sym(kind, target.name)] = letter
-                elif target in indicators:
+                elif labelled:
                     names[Sym(kind, target.name)] = subscripted(letter, identifier(indicators[target][1]))
+        # The one value that scaling can add is a network's output, counted in round units.
+        for counted in problem.model.definitions.keys() - model.definitions.keys():
+            if counted.kind == Kind.VALUE:
+                names[counted] = primed(printer(model.targets[0]))
+                names[Sym(Kind.DELTA, counted.name)] = subscripted("<mi>δ</mi>", names[counted])
         return cls(names)
 
     def __call__(self, expr: Expr) -> Markup:
@@ -76,7 +89,7 @@ class Notation:
         """Full size, after a sign such as =. Browsers cannot break a <math>, so each term gets its own."""
         expr = _elided(expr)
         printer = _ARITHMETIC if _is_arithmetic(expr) else self.printer
-        first, *rest = printer.terms(expr)
+        first, *rest = _pieces(printer, expr)
         pieces = [f'<mo form="infix">{sign}</mo>' * bool(sign) + first, *rest]
         return Markup("<wbr>".join(f'<math displaystyle="true">{piece}</math>' for piece in pieces))
 
@@ -90,14 +103,35 @@ def with_values(expr: Expr, values: Mapping[Sym, float]) -> Expr:
     return substitute(expr, {symbol: number(value) for symbol, value in values.items()})
 
 
+def _pieces(printer: MathMLPrinter, expr: Expr) -> list[str]:
+    """Where a line may break: before each term of a sum, and of a long sum that is a factor."""
+    factors = operands(expr, "mul")
+    if len(factors) == 1 or not any(map(_is_long_sum, factors)):
+        return printer.terms(expr)
+    signs = ["", *starmap(printer.between, pairwise(factors))]
+    pieces = [""]
+    for sign, factor, whole in zip(signs, factors, printer.factors(factors), strict=True):
+        if _is_long_sum(factor):
+            first, *middle, last = printer.terms(factor)
+            pieces[-1] += f'{sign}<mo form="prefix" stretchy="false">(</mo>{first}'
+            pieces += [*middle, f'{last}<mo form="postfix" stretchy="false">)</mo>']
+        else:
+            pieces[-1] += sign + whole
+    return pieces
+
+
+def _is_long_sum(expr: Expr) -> bool:
+    return len(operands(expr, "add")) > 2
+
+
 def _is_arithmetic(expr: Expr) -> bool:
     return isinstance(expr, Num) or (isinstance(expr, Op) and all(map(_is_arithmetic, expr.args)))
 
 
 def _elided(expr: Expr) -> Expr:
-    def shortened(node: Expr) -> Expr | None:
-        if isinstance(node, Op) and node.name in ("add", "max") and len(node.args) > LONGEST_SUM:
-            return Op(node.name, tuple(map(_elided, (*node.args[:3], DOTS, *node.args[-2:]))))
-        return None
-
-    return rewrite(expr, shortened)
+    if not isinstance(expr, Op):
+        return expr
+    too_long = expr.name in ("add", "max") and len(expr.args) > LONGEST_SUM
+    return Op(
+        expr.name, tuple(map(_elided, (*expr.args[:3], DOTS, *expr.args[-2:]) if too_long else expr.args))
+    )

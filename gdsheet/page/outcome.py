@@ -26,6 +26,8 @@ def outcome(lesson: Lesson) -> Blocks:
         if len(problem.parameters) <= READABLE_PARAMETERS and all(map(math.isfinite, run.result.values())):
             yield Text(say("result.fitted"))
             yield Lines([_fitted(lesson, *equation) for equation in problem.typed], "key fitted")
+            if lesson.glossary.entries:
+                yield lesson.glossary
     table = _parameters(lesson)
     yield (
         table
@@ -53,7 +55,7 @@ def _parameters(lesson: Lesson) -> Table:
         say("table.start"): [*run.path[0], run.judge.first_loss],
         say("table.step", step=run.steps): [*run.path[-1], run.final_loss],
     }
-    if problem.scaling.columns:
+    if problem.scaling.conversions:
         columns[say("table.original")] = [*(run.result[name] for name in names), run.final_loss]
     if run.exact:
         columns[say("table.exact")] = [*(run.exact[name] for name in names), run.judge.exact_loss]

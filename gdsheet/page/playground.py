@@ -12,6 +12,7 @@ from gdsheet.descent.judge import Judge
 from gdsheet.descent.optimizers import OPTIMIZERS, RATE, TIME, Optimizer, before
 from gdsheet.descent.recipe import LOSS, ROW_LOSS, ROWS
 from gdsheet.page import plot, surface
+from gdsheet.page.abbreviation import abbreviations
 from gdsheet.page.blocks import Figures
 from gdsheet.page.curves import CEILING, loss_curves
 from gdsheet.page.fit import STICKS, Fit
@@ -30,6 +31,8 @@ _LAYOUT = {
     "frame": [plot.LEFT, plot.TOP, plot.INNER_WIDTH, plot.INNER_HEIGHT],
     "shapes": plot.SHAPES,
     "mostPoints": plot.MOST_POINTS,
+    "longestTick": plot.LONGEST_TICK,
+    "longestLabel": plot.LONGEST_LABEL,
     "rings": surface.RINGS,
     "beads": surface.BEADS,
     "likeSize": surface.LIKE_SIZE,
@@ -45,6 +48,8 @@ class Playground:
         self.lesson = lesson
         self.fit = Fit(lesson)
         self.window = Window.of(lesson.run)
+        # For a symbol of no parameter in particular, with {p} where that parameter's MathML goes.
+        self._template = Notation({**lesson.math.names, _ANY: "{p}"})
 
     def stills(self) -> Figures:
         """The three views at the last step, for print and for a reader without JavaScript."""
@@ -52,14 +57,28 @@ class Playground:
         contours = surface.surface(lesson, [run], self.window)
         return Figures([self.fit.figure(run.path[-1]), loss_curves(lesson, [run]), contours], "views")
 
-    def notes(self) -> list[str]:
+    def caveats(self) -> list[str]:
+        """Why the playground's numbers are not the result's. They stand next to those numbers."""
         sandbox, run, say = self.lesson.sandbox, self.lesson.run, self.lesson.say
-        notes: list[str] = []
+        caveats: list[str] = []
         if sandbox.sampled:
-            notes.append(say("playground.sampled", rows=sandbox.problem.rows, whole=run.problem.rows))
+            sample = say("playground.sampled", rows=sandbox.problem.rows, whole=run.problem.rows)
+            caveats.append(
+                sample + say("playground.whole", before=run.judge.first_loss, after=run.final_loss)
+            )
         if sandbox.steps < run.steps:
-            notes.append(say("playground.shortened", steps=sandbox.steps, whole=run.steps))
-        if len(self.fit.rows) < sandbox.problem.rows:
+            caveats.append(say("playground.shortened", steps=sandbox.steps, whole=run.steps))
+        return caveats
+
+    def notes(self) -> list[str]:
+        lesson, say = self.lesson, self.lesson.say
+        target = lesson.problem.model.targets[0]
+        notes: list[str] = []
+        if target in abbreviations(lesson.problem):
+            notes.append(say("playground.letter", letter=lesson.math(target), name=target.name))
+        if lesson.problem.scaling.units:
+            notes.append(say("playground.units", section=say("section.units")))
+        if len(self.fit.rows) < lesson.sandbox.problem.rows:
             notes.append(say("playground.thinned", rows=len(self.fit.rows)))
         return notes
 
@@ -78,6 +97,7 @@ class Playground:
             "stepsPerEpoch": problem.steps_per_epoch,
             "batches": [rows.tolist() for rows in order],
             "rows": problem.rows,
+            "sampled": sandbox.sampled,
             "table": [known[s].tolist() for s in (*problem.original.inputs, *problem.original.targets)],
             "names": [parameter.name for parameter in problem.free],
             "start": problem.start_point.tolist(),
@@ -146,10 +166,6 @@ class Playground:
     def _scale(judge: Judge) -> str:
         return "standard" if judge.problem.scaling.columns else "none"
 
-    def _template(self, symbol: Sym) -> str:
-        """A symbol of no parameter in particular, with {p} where that parameter's MathML goes."""
-        return Notation({**self.lesson.math.names, _ANY: "{p}"})(symbol)
-
     def _model(self, judge: Judge, window: Window) -> dict[str, Any]:
         problem, program = judge.problem, Program()
         recipe, model = problem.recipe, problem.model
@@ -182,7 +198,7 @@ class Playground:
             },
             "quadratic": problem.is_least_squares,
             "cost": size_of(problem),
-            "lowest": None if judge.exact is None else judge.exact_loss,
+            "lowest": None if judge.exact is None or self.lesson.sandbox.sampled else judge.exact_loss,
             "limits": {name: judge.stable_rate(optimizer) for name, optimizer in OPTIMIZERS.items()},
             "window": {name: values.tolist() for name, values in window._asdict().items()},
         }

@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from markupsafe import Markup, escape
 
-from gdsheet.algebra.to_numpy import Array
 from gdsheet.algebra.tokens import display_width
-from gdsheet.page.prose import numeral
+from gdsheet.page.prose import numeral, power_of_ten
 
 WIDTH, HEIGHT = 360, 290
 LEFT, TOP, INNER_WIDTH, INNER_HEIGHT = 62, 8, 284, 238
@@ -23,6 +22,7 @@ SHAPES = (
 )
 SERIES = 7
 MOST_POINTS = 400
+LONGEST_TICK, LONGEST_LABEL = 6, 36  # characters that fit beside and along an axis
 
 
 class Axis(NamedTuple):
@@ -40,22 +40,32 @@ class Axis(NamedTuple):
         pad = margin * (high - low) if high - low > 1e-12 * abs(high) + 1e-150 else abs(high) / 10 + 1
         return cls(label, low - pad, high + pad)
 
-    def ticks(self) -> list[tuple[float, str]]:
+    def ticks(self) -> tuple[list[tuple[float, str]], str]:
+        """Round values with their labels, and the axis's title, which takes what would make those long."""
         rough = max((self.high - self.low) / 6, self.log or self.whole)
         unit = 10.0 ** math.floor(math.log10(rough))
         stride = next(unit * digit for digit in (1, 2, 5, 10) if unit * digit >= rough)
         marks = [
             index * stride for index in range(math.ceil(self.low / stride), int(self.high // stride) + 1)
         ]
-        return [
-            (mark, numeral(10**mark if self.log else mark, 7).replace("1×", "", self.log)) for mark in marks
-        ]
+        if self.log:
+            labels = [numeral(10**mark) if abs(mark) < 5 else power_of_ten(round(mark)) for mark in marks]
+            return list(zip(marks, labels, strict=True)), clipped(self.label)
+        size = max(map(abs, [*marks, stride]))
+        for shift, largest in ((0, 1), (0, size), (marks[0] if marks else 0, stride)):
+            power = math.floor(math.log10(largest))
+            labels = [numeral(round((mark - shift) / stride) * stride / 10.0**power, 12) for mark in marks]
+            if all(len(label) <= LONGEST_TICK and "×" not in label for label in labels):
+                break
+        suffix = f" {'−' if shift > 0 else '+'} {numeral(abs(shift), 14)}" * bool(shift)
+        suffix += f" (×{power_of_ten(power)})" * bool(power)
+        return list(zip(marks, labels, strict=True)), clipped(
+            self.label, max(8, LONGEST_LABEL - len(suffix))
+        ) + suffix
 
-    def share(self, values: Any) -> Array:
-        """0 at the low end and 1 at the high, kept within what a browser will draw."""
-        with np.errstate(all="ignore"):
-            shares: Array = (np.asarray(values, dtype=float) - self.low) / (self.high - self.low)
-        return shares.clip(-300, 300)
+    def share(self, values: Any) -> Any:
+        """0 at the low end and 1 at the high."""
+        return (values - self.low) / (self.high - self.low)
 
 
 class Plot:
@@ -64,9 +74,11 @@ class Plot:
         self.parts: list[str] = []
 
     def _points(self, xs: Any, ys: Any) -> list[str]:
-        across, down = self.x.share(xs) * INNER_WIDTH, (1 - self.y.share(ys)) * INNER_HEIGHT
-        pairs = zip(across.tolist(), down.tolist(), strict=True)
-        return [f"{x:.1f} {y:.1f}" for x, y in pairs if not math.isnan(x + y)]
+        with np.errstate(all="ignore"):
+            shares = np.array([self.x.share(np.asarray(xs)), 1 - self.y.share(np.asarray(ys))])
+        # Kept within what a browser will draw.
+        across, down = (shares.clip(-300, 300) * [[INNER_WIDTH], [INNER_HEIGHT]]).tolist()
+        return [f"{x:.1f} {y:.1f}" for x, y in zip(across, down, strict=True) if not math.isnan(x + y)]
 
     def _path(self, style: str, outline: str) -> None:
         self.parts.append(f'<path class="{style}" d="{outline}"/>')
@@ -77,6 +89,11 @@ class Plot:
     def lines(self, pieces: Iterable[Any], style: str) -> None:
         drawn = (self._points(xs, ys) for xs, ys in pieces)
         self._path(style, "".join("M" + " ".join(points) for points in drawn if points))
+
+    def curve(self, xs: Any, ys: Any, style: str) -> None:
+        """Cubic Bézier arcs: the first point, then two controls and an end for each."""
+        first, *rest = self._points(xs, ys)
+        self._path(style, f"M{first}C{' '.join(rest)}")
 
     def dots(self, xs: Any, ys: Any, style: str, shape: int = 0) -> None:
         outline = SHAPES[shape % len(SHAPES)]
@@ -89,14 +106,13 @@ class Plot:
     def svg(self, description: str) -> Markup:
         bottom, right = TOP + INNER_HEIGHT, LEFT + INNER_WIDTH
         grid, labels = [], []
-        ticks = self.x.ticks()
-        crowded = sum(len(text) + 1 for _, text in ticks) > 42
-        for value, text in ticks[:: 1 + crowded]:
-            at = LEFT + float(self.x.share(value)) * INNER_WIDTH
+        (x_ticks, x_title), (y_ticks, y_title) = self.x.ticks(), self.y.ticks()
+        for value, text in x_ticks:
+            at = LEFT + self.x.share(value) * INNER_WIDTH
             grid.append(f"M{at:.1f} {TOP}V{bottom}")
             labels.append(f'<text x="{at:.1f}" y="{bottom + 15}">{text}</text>')
-        for value, text in self.y.ticks():
-            at = bottom - float(self.y.share(value)) * INNER_HEIGHT
+        for value, text in y_ticks:
+            at = bottom - self.y.share(value) * INNER_HEIGHT
             grid.append(f"M{LEFT} {at:.1f}H{right}")
             labels.append(f'<text text-anchor="end" x="{LEFT - 5}" y="{at + 4:.1f}">{text}</text>')
         middle, centre = TOP + INNER_HEIGHT // 2, LEFT + INNER_WIDTH // 2
@@ -105,16 +121,15 @@ class Plot:
             f'<svg class="plot" viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{escape(description)}"'
             ' font-size="11" text-anchor="middle" fill="currentColor">'
             f'<path class="grid" stroke="#8884" d="{"".join(grid)}"/>{"".join(labels)}'
-            f'<text class="label" x="{centre}" y="{HEIGHT - 8}">{clipped(self.x.label)}</text>'
-            f'<text class="label" transform="translate(12 {middle})rotate(-90)">'
-            f"{clipped(self.y.label)}</text>"
+            f'<text class="label" x="{centre}" y="{HEIGHT - 8}">{x_title}</text>'
+            f'<text class="label" transform="translate(12 {middle})rotate(-90)">{y_title}</text>'
             f'<svg x="{LEFT}" y="{TOP}" width="{INNER_WIDTH}" height="{INNER_HEIGHT}"'
             f' fill="none" stroke="currentColor">{"".join(self.parts)}</svg>'
             f'<path class="axis" fill="none" d="M{LEFT} {TOP}V{bottom}H{right}"/></svg>'
         )
 
 
-def clipped(label: str, width: int = 36) -> Markup:
+def clipped(label: str, width: int = LONGEST_LABEL) -> Markup:
     """A label as SVG text, which cannot wrap."""
     kept = label[:width]
     while display_width(kept) > width:

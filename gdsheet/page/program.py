@@ -11,6 +11,8 @@ from gdsheet.algebra.expression import Equation, Expr, Sym
 from gdsheet.algebra.to_javascript import JavaScriptPrinter
 from gdsheet.algebra.to_text import TextPrinter
 
+_JSON = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+
 
 class _Sums(TextPrinter):
     times = "×"
@@ -51,4 +53,4 @@ def as_javascript(value: Any) -> str:
         )
     if isinstance(value, list | tuple) and not all(isinstance(item, int | float) for item in value):
         return f"[{','.join(map(as_javascript, value))}]"
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+    return _JSON.encode(value).replace("<", "\\u003c")

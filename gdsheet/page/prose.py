@@ -8,12 +8,17 @@ from markupsafe import Markup, escape
 from gdsheet.locales import Catalogue
 
 DIGITS = 5
+_BOLD = re.compile(r"\*\*(.+?)\*\*")
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def rounded(value: float, digits: int = DIGITS) -> float:
     """To so many significant digits, except that a modest whole part is kept whole."""
     return float(round(value) if 10**digits <= abs(value) < 1e9 else f"{value:.{digits}g}") + 0.0
+
+
+def power_of_ten(exponent: int) -> str:
+    return "10" + str(exponent).translate(_RAISED)
 
 
 def numeral(value: float, digits: int = DIGITS) -> str:
@@ -23,7 +28,7 @@ def numeral(value: float, digits: int = DIGITS) -> str:
     plain = value == 0 or 1e-4 <= abs(value) < 1e9
     mantissa, _, exponent = (f"{value:.15g}" if plain else f"{value:.{digits - 1}e}").partition("e")
     if exponent:
-        mantissa = f"{float(mantissa):.15g}×10{str(int(exponent)).translate(_RAISED)}"
+        mantissa = f"{float(mantissa):.15g}×{power_of_ten(int(exponent))}"
     return mantissa.replace("-", "−")
 
 
@@ -35,9 +40,12 @@ class Prose:
         self.prefix = prefix
 
     def __call__(self, key: str, /, **values: object) -> Markup:
-        template = str(escape(self.catalogue.entries[self.prefix + key]))
-        marked = Markup(re.sub(r"\*\*(.+?)\*\*", r"<strong>\1</strong>", template))
-        return marked.format(**{name: self._word(value) for name, value in values.items()})
+        template = _BOLD.sub(r"<strong>\1</strong>", str(escape(self.catalogue.entries[self.prefix + key])))
+        # Markup.format would escape the values too, but is many times slower.
+        words = {name: self._word(value) for name, value in values.items()}
+        return Markup(
+            template.format_map({n: w if isinstance(w, int) else escape(w) for n, w in words.items()})
+        )
 
     def optional(self, key: str, /, **values: object) -> Markup:
         """Nothing, if the catalogue has no such entry."""

@@ -55,7 +55,7 @@ class Sandbox:
     def other_scale(self) -> Judge | None:
         """The same problem with scaling switched over, if its lowest point can be drawn."""
         problem = self.problem
-        if self.judge.exact is None:
+        if self.judge.exact is None or problem.scaling.units:
             return None
         other = problem.unscaled() if problem.scaling.columns else problem.standardised()
         if bool(other.scaling.columns) == bool(problem.scaling.columns):

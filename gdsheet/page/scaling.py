@@ -1,4 +1,4 @@
-"""Why the inputs are standardised, shown by one raw step, and how."""
+"""Why and how the inputs are standardised, or the parameters counted in round units."""
 
 import numpy as np
 
@@ -33,6 +33,25 @@ def scaling(lesson: Lesson) -> Blocks:
     if len(columns) > SHOWN_PARAMETERS:
         yield Text(say("more_like_these", count=len(columns) - SHOWN_PARAMETERS), "note")
     yield Text(say("scaling.model"))
+    if not problem.scaling.units:
+        yield from _changed_equations(lesson)
+
+
+def units(lesson: Lesson) -> Blocks:
+    say, problem = lesson.say, lesson.problem
+    if not problem.scaling.units:
+        return
+    if problem.is_network:
+        unit = max(problem.scaling.units.values())
+        yield Text(say("units.network", unit=unit, actual=lesson.math(problem.model.targets[0])))
+    else:
+        parameter, unit = max(problem.scaling.units.items(), key=lambda pair: abs(np.log(pair[1])))
+        yield Text(say("units.curve", name=lesson.math(parameter), unit=unit))
+    yield from _changed_equations(lesson)
+
+
+def _changed_equations(lesson: Lesson) -> Blocks:
+    problem = lesson.problem
     changed = [e for e in problem.model.equations if problem.original.definitions.get(e.symbol) != e.expr]
     yield from equations(lesson, changed)
 
@@ -67,6 +86,6 @@ def conversion(lesson: Lesson) -> Blocks:
     """From the parameters descended in, back to the table's units."""
     conversions = list(lesson.problem.scaling.conversions.items())
     if conversions:
-        yield Text(lesson.say("scaling.back"))
+        yield Text(lesson.say("units.back" if lesson.problem.scaling.units else "scaling.back"))
         shown = conversions if len(conversions) <= SHOWN_PARAMETERS else [conversions[0], conversions[-1]]
         yield Lines([lesson.line(Sym(Kind.ORIGINAL, parameter.name), expr) for parameter, expr in shown])

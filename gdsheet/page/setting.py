@@ -36,7 +36,7 @@ def data(lesson: Lesson) -> Blocks:
         ]
         for row in range(shown)
     ]
-    yield Table([say("table.row"), *names], body)
+    yield Table([say("table.row"), *names], body, style="named")
     notes: list[str] = [say("data.first_rows", count=shown)] * (shown < len(dataset))
     notes += [say("data.more_columns", count=hidden)] * (hidden > 0)
     if held_out := len(dataset) - dataset.training:
@@ -50,6 +50,10 @@ def data(lesson: Lesson) -> Blocks:
 def model(lesson: Lesson) -> Blocks:
     say, math, problem = lesson.say, lesson.math, lesson.problem
     original = problem.original
+    if count := len(lesson.glossary.entries):
+        yield Text(say("model.letters"))
+        folded = Fold(say("model.all_letters", count=count), [lesson.glossary])
+        yield lesson.glossary if count <= SHOWN_EQUATIONS else folded
     yield Text(
         say("model.predicts", prediction=math(original.predictions[0]), actual=math(original.targets[0]))
     )
@@ -57,7 +61,7 @@ def model(lesson: Lesson) -> Blocks:
         yield from (
             Text(line, "statement") for line in model_lines(problem, lesson.catalogue)[:1] if "=" not in line
         )
-    yield from equations(lesson, original.equations, addressed=not problem.scaling.columns)
+    yield from equations(lesson, original.equations, addressed=not problem.scaling.conversions)
     if (problem.is_network or problem.loss.link) and (layers := layers_of(original)):
         yield Figures([diagram(lesson, layers)], "broad")
     if len(problem.free) <= 12:

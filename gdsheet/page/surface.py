@@ -20,6 +20,8 @@ BEADS = 60  # the first steps are marked one by one
 # Both axes share a scale, so that a valley shows its true shape, unless one would dwarf the other.
 LIKE_SIZE = 8
 _GRID_WORK = 20_000_000
+# The unit circle as four cubic Bézier arcs, in the complex plane.
+_CIRCLE = np.append(1, np.outer(1j ** np.arange(4), [1 + 0.5523j, 0.5523 + 1j, 1j]))
 
 
 class Window(NamedTuple):
@@ -94,18 +96,22 @@ def region(xs: Array, ys: Array, heights: Array, level: float) -> Iterator[Array
         yield from (ring.T for ring in np.split(points, offsets[1:-1]))
 
 
-def _ellipse(xs: Array, ys: Array, heights: Array, level: float) -> Iterator[Array]:
-    """The same for a quadratic bowl whose bottom is the grid's middle. No grid resolves a thin valley."""
+def _ellipses(xs: Array, ys: Array, heights: Array, levels: Array) -> Array:
+    """The same for a quadratic bowl whose bottom is the grid's middle, as Bézier points for each level.
+
+    No grid resolves a thin valley.
+    """
     rise = heights[:: len(xs) // 2, :: len(ys) // 2] - (bottom := heights[len(xs) // 2, len(ys) // 2])
+    if not np.isfinite(rise).all():
+        return np.empty(0)
     twist = (rise[2, 2] - rise[2, 0]) / 4
-    if not np.isfinite(rise).all() or level <= bottom:
-        return
     curvatures, directions = np.linalg.eigh([[rise[2, 1], twist], [twist, rise[1, 2]]])
     # A valley with a flat floor is drawn as an ellipse that is far longer than the frame.
-    radii = 1 / np.sqrt(np.maximum(curvatures / (level - bottom), 1e-3))
-    turn = np.linspace(0, 2 * np.pi, 65)
-    shares = (directions * radii) @ [np.cos(turn), np.sin(turn)]
-    yield np.array([v.mean() + share * np.ptp(v) / 2 for v, share in zip((xs, ys), shares, strict=True)])
+    radii = 1 / np.sqrt(np.maximum(curvatures / (levels[levels > bottom, None] - bottom), 1e-3))
+    shares = (directions * radii[:, None]) @ [_CIRCLE.real, _CIRCLE.imag]
+    low, high = np.array([[xs[0], ys[0]], [xs[-1], ys[-1]]])[..., None]
+    points: Array = (low + high) / 2 + shares * (high - low) / 2
+    return points
 
 
 def surface(
@@ -125,9 +131,13 @@ def surface(
         if len(finite := heights[np.isfinite(heights)]):
             # In a bowl, the area within a ring grows as its radius squared.
             shares = (np.arange(1, RINGS + 1) / (RINGS + 1)) ** 2
-            outlines = _ellipse if problem.is_least_squares else region
-            for level in dict.fromkeys(np.sort(finite)[(shares * len(finite)).astype(int)]):
-                plot.lines(outlines(values[0], values[1], heights, level), "ring")
+            levels = np.array(list(dict.fromkeys(np.sort(finite)[(shares * len(finite)).astype(int)])))
+            if problem.is_least_squares:
+                for ellipse in _ellipses(values[0], values[1], heights, levels):
+                    plot.curve(ellipse[0], ellipse[1], "ring")
+            else:
+                for level in levels:
+                    plot.lines(region(values[0], values[1], heights, level), "ring")
     for index, run in enumerate(runs):
         xs, *rest = run.path[thinned(run.steps + 1)][:, pair].T
         ys = rest[0] if rest else np.interp(xs, values[0], heights, np.nan, np.nan)

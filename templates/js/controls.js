@@ -44,7 +44,7 @@ function showSettings() {
   }
   showRate();
   const [verdict, diverged] = verdictOf(run, state);
-  element("verdict").textContent = verdict;
+  element("verdict").textContent = (lesson.sampled ? say("sample", { rows: lesson.rows.toLocaleString("en") }) : "") + verdict;
   element("verdict").classList.toggle("diverged", diverged);
 }
 

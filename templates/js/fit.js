@@ -2,12 +2,26 @@
 
 const asClasses = (outputs) => (outputs.length === 1 ? [1 - outputs[0], outputs[0]] : outputs);
 
+/** An axis stretched to take in the predictions, but never past where they started. */
+function widened(axis, model, start, now) {
+  const [before, after] = [start, now].map((point) => {
+    model.moveTo(point);
+    const predicted = lesson.fit.rows.flatMap((row) => (model.scoreRow(row), model.outputs()));
+    return predicted.filter((value) => Math.abs(value) < 1e150);
+  });
+  const low = Math.min(axis.low, Math.max(Math.min(...before), Math.min(...after)));
+  const high = Math.max(axis.high, Math.min(Math.max(...before), Math.max(...after)));
+  const pad = Math.min(0.06 * (high - low), axis.low - low + high - axis.high);
+  return { ...axis, low: low - pad, high: high + pad };
+}
+
 function drawFit(plot, { model, path }, step) {
   const { view, axes, rows, groups, styles } = lesson.fit;
   const inputCount = model.raw.length - model.predictions.length;
   const cell = (column, row) => lesson.table[column][row];
   const along = ({ low, high }, count) => spaced(low, high, count);
-  plot.setAxes(...axes);
+  const predicts = view === "curve" || view === "versus";
+  plot.setAxes(axes[0], predicts ? widened(axes[1], model, path[0], path[step]) : axes[1]);
   model.moveTo(path[step]);
   const dots = styles.map(() => []);
   const sticks = [];

@@ -1,6 +1,7 @@
 // Numbers and sentences as the page shows them.
 
 const RAISED = { "-": "⁻", ...[..."⁰¹²³⁴⁵⁶⁷⁸⁹"] };
+const powerOfTen = (exponent) => `10${[...String(exponent)].map((sign) => RAISED[sign]).join("")}`;
 
 function numeral(value, digits = 5) {
   if (!Number.isFinite(value)) return value < 0 ? "−∞" : "∞";
@@ -9,7 +10,7 @@ function numeral(value, digits = 5) {
     return String(size >= 10 ** digits ? Math.round(value) : +value.toPrecision(digits)).replace("-", "−");
   }
   const [mantissa, exponent] = value.toExponential(digits - 1).split("e");
-  return `${+mantissa}×10`.replace("-", "−") + [...String(+exponent)].map((sign) => RAISED[sign]).join("");
+  return `${+mantissa}×${powerOfTen(+exponent)}`.replace("-", "−");
 }
 
 const say = (key, values = {}) => lesson.words[key].replace(/\{(\w+)\}/g, (_, name) => values[name]);

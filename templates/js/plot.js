@@ -3,12 +3,31 @@
 const [LEFT, TOP, INNER_WIDTH, INNER_HEIGHT] = lesson.layout.frame;
 const [WIDTH, HEIGHT] = lesson.layout.size;
 
-function ticks({ low, high, whole }) {
+/** Round values with their labels, and the axis's title, which takes what would make those long. */
+function ticks({ label, low, high, whole }) {
   const rough = Math.max((high - low) / 6, whole ? 1 : 0);
   const unit = 10 ** Math.floor(Math.log10(rough));
   const stride = unit * [1, 2, 5, 10].find((digit) => unit * digit >= rough);
   const first = Math.ceil(low / stride);
-  return range(Math.floor(high / stride) - first + 1).map((index) => (first + index) * stride);
+  const marks = range(Math.floor(high / stride) - first + 1).map((index) => (first + index) * stride);
+  const ways = [[0, 1], [0, Math.max(stride, ...marks.map(Math.abs))], [first * stride, stride]].map(([shift, largest]) => {
+    const power = Math.floor(Math.log10(largest));
+    const labels = marks.map((mark) => numeral((Math.round((mark - shift) / stride) * stride) / 10 ** power, 12));
+    return { shift, power, labels };
+  });
+  const { longestTick, longestLabel } = lesson.layout;
+  const fits = (text) => text.length <= longestTick && !text.includes("×");
+  const { shift, power, labels } = ways.find((way) => way.labels.every(fits)) ?? ways[2];
+  const suffix = (shift ? ` ${shift > 0 ? "−" : "+"} ${numeral(Math.abs(shift), 14)}` : "") + (power ? ` (×${powerOfTen(power)})` : "");
+  const title = clipped(label, Math.max(8, longestLabel - suffix.length)) + suffix;
+  return [marks.map((mark, index) => [mark, labels[index]]), title];
+}
+
+/** A label as SVG text, which cannot wrap. CJK characters take two places. */
+function clipped(label, width) {
+  const kept = [...label];
+  while (kept.reduce((sum, sign) => sum + (sign >= "\u2e80" ? 2 : 1), 0) > width) kept.pop();
+  return escaped(kept.join("") === label ? label : `${kept.slice(0, -1).join("")}…`);
 }
 
 /** All the early points, where a descent moves most, and a spread of the rest. */
@@ -31,21 +50,19 @@ class Plot {
   setAxes(x, y) {
     if (JSON.stringify([x, y]) === JSON.stringify([this.x, this.y])) return;
     Object.assign(this, { x, y });
-    const label = ({ label }) => escaped(label.length > 36 ? `${label.slice(0, 35)}…` : label);
-    const marks = ticks(x);
-    const crowded = marks.map((mark) => numeral(mark, 7)).join(" ").length > 41;
-    const columns = marks.filter((_, index) => !crowded || index % 2 === 0).map((mark) => {
+    const [[across, xTitle], [up, yTitle]] = [x, y].map(ticks);
+    const columns = across.map(([mark, text]) => {
       const at = LEFT + this.across(mark);
-      return `<path class="grid" d="M${at} ${TOP}v${INNER_HEIGHT}"/><text x="${at}" y="${TOP + INNER_HEIGHT + 15}">${numeral(mark, 7)}</text>`;
+      return `<path class="grid" d="M${at} ${TOP}v${INNER_HEIGHT}"/><text x="${at}" y="${TOP + INNER_HEIGHT + 15}">${text}</text>`;
     });
-    const rows = ticks(y).map((mark) => {
+    const rows = up.map(([mark, text]) => {
       const at = TOP + this.down(mark);
-      return `<path class="grid" d="M${LEFT} ${at}h${INNER_WIDTH}"/><text class="end" x="${LEFT - 5}" y="${at + 4}">${numeral(mark, 7)}</text>`;
+      return `<path class="grid" d="M${LEFT} ${at}h${INNER_WIDTH}"/><text class="end" x="${LEFT - 5}" y="${at + 4}">${text}</text>`;
     });
     this.frame.innerHTML =
       [...columns, ...rows].join("") +
-      `<text class="label" x="${LEFT + INNER_WIDTH / 2}" y="${HEIGHT - 8}">${label(x)}</text>` +
-      `<text class="label" transform="translate(12 ${TOP + INNER_HEIGHT / 2})rotate(-90)">${label(y)}</text>`;
+      `<text class="label" x="${LEFT + INNER_WIDTH / 2}" y="${HEIGHT - 8}">${xTitle}</text>` +
+      `<text class="label" transform="translate(12 ${TOP + INNER_HEIGHT / 2})rotate(-90)">${yTitle}</text>`;
   }
 
   across(value) {

@@ -1,5 +1,7 @@
 """Reads a page's MathML back into SymPy, so that tests check what the reader sees."""
 
+from copy import deepcopy
+
 import sympy
 from lxml import html
 
@@ -76,7 +78,17 @@ def read(node):
 
 def sides_of(container):
     """The expressions on either side of each =, however the line is cut into <math> elements."""
-    nodes = [node for math in container.iter("math") for node in math]
+    groups = [[]]
+    for node in (node for math in container.iter("math") for node in math):
+        if _sign(node) == "(":
+            groups.append([])
+        elif _sign(node) == ")":
+            bracket = html.Element("mrow")
+            bracket.extend(map(deepcopy, groups.pop()))
+            groups[-1].append(bracket)
+        else:
+            groups[-1].append(node)
+    (nodes,) = groups
     return [read_row(part) for _, part in _split(nodes, RELATIONS)]
 
 

@@ -23,6 +23,15 @@ def synthetic(rows, inputs):
 
 SMALL = {"x": [1, 2, 3, 4, 5], "y": [2.1, 3.4, 4.2, 4.9, 5.1], "z": [1, 0, 2, 5, 3]}
 HOSTILE = ["</script><b>", "{{ x }}", "a\\b $_^", '面積 "m²" & {p} $& {0}']
+_TIMES = np.arange(0, 61, 3)
+DECAY = {"x": _TIMES, "y": 500 * np.exp(-0.06 * _TIMES) + 5 * np.sin(_TIMES)}
+_FLATS = synthetic(30, 3)
+RENTS = {
+    "専有面積（㎡）": 40 + 10 * _FLATS["x1"],
+    "最寄り駅からの徒歩時間（分）": 10 + 3 * _FLATS["x2"],
+    "Age of the building when it was last let (years)": 25 + 8 * _FLATS["x3"],
+    "月額家賃（円・管理費込み）": 90_000 + 5_000 * _FLATS["y"],
+}
 
 # Runs unlike any lesson, each as a source and its options.
 ODD_RUNS = {
@@ -47,6 +56,10 @@ ODD_RUNS = {
     "squared sigmoid": ("xor", {"loss": "mse", "optimizer": "adam", "learning_rate": 0.1}),
     "one-input classifier": ("penguins", {"features": "bill_length", "steps": 30}),
     "softmax": ("iris", {"features": "petal_length", "hidden": "1", "epochs": 2}),
+    "long names": (RENTS, {}),
+    "curve in units": (DECAY, {"model": "y = a*exp(-k*x)"}),
+    "network in units": (RENTS, {"hidden": "1", "activation": "tanh", "steps": 40}),
+    "trillions": ({"Year": [2001, 2002, 2003, 2004], "GDP": [4.8e14, 5.1e14, 5e14, 5.4e14]}, {}),
     "hostile names": (
         dict(zip(HOSTILE, [*SMALL.values(), [3, 1, 4, 1, 6]], strict=True)),
         {

@@ -11,6 +11,7 @@ import gdsheet
 from gdsheet.descent.optimizers import OPTIMIZERS
 from gdsheet.lessons import built_in
 from gdsheet.locales import languages
+from gdsheet.page.plot import INNER_HEIGHT
 
 PHONE = {"width": 390, "height": 844}
 
@@ -159,8 +160,41 @@ def test_a_job_too_large_for_the_playground_says_what_it_leaves_out(visit):
     assert len(text.encode()) < 1_000_000
     page = visit(text)
     assert "a random 10,000 of the 30,000 training rows" in page.inner_text("#playground")
+    assert page.inner_text("#verdict").startswith("Sample of 10,000 rows.")
+    assert "lowest" not in page.inner_text("#verdict")
     assert "of the run's 20,000 steps" in page.inner_text("#playground")
     assert page.evaluate("playground().path.at(-1)") == pytest.approx([1, 1, 1], abs=0.05)
+
+
+@pytest.mark.parametrize("name", ["long names", "trillions"])
+def test_the_fit_shows_the_first_predictions_and_then_closes_in_on_the_data(visit, name):
+    page = visit(odd_page(name))
+
+    def heights():
+        return page.eval_on_selector(
+            ".views.live .stick", "path => [path.getBBox().y, path.getBBox().y + path.getBBox().height]"
+        )
+
+    top, bottom = heights()
+    assert 0 < top < bottom < INNER_HEIGHT
+    page.press("#step", "End")
+    top, bottom = heights()
+    assert bottom - top > INNER_HEIGHT / 2
+
+
+@pytest.mark.parametrize("name", ["long names", "trillions", "huge numbers"])
+def test_nothing_is_cut_off_or_overprinted_on_a_laptop(visit, name):
+    page = visit(odd_page(name), "#step=3", viewport={"width": 1280, "height": 800})
+    page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
+    cut_off = "all => all.filter(box => box.scrollWidth > box.clientWidth).map(box => box.textContent)"
+    assert page.eval_on_selector_all(".lines, .right, #rows", cut_off) == []
+    overprinted = """plots => plots.flatMap(plot => {
+        const texts = [...plot.querySelectorAll('text')].map(t => [t.textContent, t.getBoundingClientRect()]);
+        const meet = (p, q) => p !== q && p.left < q.right && q.left < p.right
+            && p.top < q.bottom - 3 && q.top < p.bottom - 3;
+        return texts.filter(([, p]) => texts.some(([, q]) => meet(p, q))).map(([text]) => text);
+    })"""
+    assert page.eval_on_selector_all(".plot", overprinted) == []
 
 
 def test_without_javascript_the_figures_stay_and_the_controls_go(visit):

@@ -7,7 +7,7 @@ import numpy as np
 import openpyxl
 import pytest
 from page.page_reader import Page, sides_of
-from page.pages import HOSTILE, ODD_RUNS, SMALL, lesson_page, odd_page, page_of
+from page.pages import HOSTILE, ODD_RUNS, RENTS, SMALL, lesson_page, odd_page, page_of
 
 import gdsheet
 from gdsheet.algebra.expression import Kind, Sym, call
@@ -66,6 +66,44 @@ def test_names_stay_text(name):
     assert len(page.root.xpath("//script")) == 1
     for hostile in HOSTILE:
         assert hostile in page.text("data")
+
+
+def test_long_names_give_way_to_letters_with_a_legend():
+    page = Page(odd_page("long names"))
+    legend = {entry[0].text_content(): entry[1].text for entry in page.section("model").find("dl")}
+    assert legend == dict(zip(["x1", "x2", "x3", "y"], RENTS, strict=True))
+    assert "y stands for 月額家賃" in page.text("playground")
+    for name in ("long names", "network in units"):
+        assert not re.findall("<mtext>[^<]*", odd_page(name))  # the playground's formulas too
+
+
+def test_a_letter_is_never_one_that_the_model_uses():
+    table = {"a long input name": SMALL["x"], "a long target name": SMALL["y"]}
+    page = Page(page_of(table, model="[a long target name] = x*[a long input name] + y"))
+    assert [term.text_content() for term in page.section("model").iter("dt")] == ["z", "p"]
+
+
+@pytest.mark.parametrize("name", ["curve in units", "network in units"])
+def test_round_units_are_explained_and_converted_back(name):
+    source, options = ODD_RUNS[name]
+    run, page = gdsheet.run(source, **options)._run, Page(odd_page(name))
+    assert f" {max(run.problem.scaling.units.values()):g}" in page.section("units").find("p").text_content()
+    originals = [float(row[3].text.replace("−", "-")) for row in page.section("outcome").find(".//tbody")]
+    assert originals == pytest.approx(list(run.result.values()), rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "labels", "title"),
+    [
+        (-0.05, 1.05, "0 0.2 0.4 0.6 0.8 1", "y"),
+        (4.7e14, 5.5e14, "4.8 5 5.2 5.4", "y (×10¹⁴)"),
+        (-3e-7, 5e-7, "−2 0 2 4", "y (×10⁻⁷)"),
+        (1e7 - 0.1, 1e7 + 3.1, "0 1 2 3", "y − 10000000"),
+    ],
+)
+def test_an_axis_title_takes_what_would_make_its_labels_long(low, high, labels, title):
+    ticks, shown = Axis("y", low, high).ticks()
+    assert (" ".join(label for _, label in ticks), shown) == (labels, title)
 
 
 def test_the_teachers_own_words_appear():

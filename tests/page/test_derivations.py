@@ -85,6 +85,8 @@ OTHERS = {
     "squared sigmoid": (lambda: odd_page("squared sigmoid"), 2, 9),
     "shared hidden unit": (lambda: odd_page("shared hidden unit"), 2, 4),
     "non-linear": (lambda: odd_page("non-linear"), 2, 2),
+    "curve in units": (lambda: odd_page("curve in units"), 2, 2),
+    "network in units": (lambda: odd_page("network in units"), 2, 6),
     "two outputs": (lambda: odd_page("two outputs"), 2, 3),
 }
 
@@ -94,6 +96,7 @@ def test_other_derivations_follow_from_the_model_and_loss_that_the_page_states(n
     text, gain, parameter_count = OTHERS[name]
     page = Page(text())
     scaled = [chain for chain in page.chains("scaling") if not chain[0].name.endswith("′")]
+    scaled += page.chains("units")
     definitions = {
         left: right for left, right, *_ in [*reversed(page.chains("loss")), *page.chains("model"), *scaled]
     }
