@@ -70,6 +70,8 @@ class Sandbox:
     def trial(self, rate: float, judge: Judge | None = None, steps: int | None = None) -> Run:
         """A short descent at another rate, and with `judge` on another problem."""
         steps = steps or self.trial_steps
+        if judge is None and not self.sampled and (rate, steps) == (self.run.rate, self.run.steps):
+            return self.run
         engine = Engine(judge.problem, self.run.optimizer) if judge else self._engine
         return Run(judge or self.judge, self.run.optimizer, rate, engine.start(rate, steps).until(steps))
 
