@@ -111,6 +111,8 @@ def _rules(outline: Outline, constants: dict[Sym, float]) -> Iterator[tuple[str,
     if problem.scaling.columns:
         scaled = [words.spell(column.symbol) for column in problem.scaling.columns]
         yield say("classroom.rule.inputs"), say("classroom.rule.scaled", names=scaled)
+    if problem.scaling.units:
+        yield say("classroom.rule.units"), say("classroom.rule.round_units")
     row_loss = (
         say(f"classroom.function.{problem.loss.link}_loss")
         if problem.loss.link
@@ -124,7 +126,8 @@ def _rules(outline: Outline, constants: dict[Sym, float]) -> Iterator[tuple[str,
     if outline.level != BLANK_TABLE:
         yield say("classroom.rule.residual"), stated(list(recipe.residuals))
         if recipe.backward:
-            yield say("classroom.rule.backward"), stated(list(recipe.backward))
+            bracket = [say("classroom.function.relu_slope")] * ("relu" in functions)
+            yield say("classroom.rule.backward"), "\n".join([stated(list(recipe.backward)), *bracket])
         term, expr = recipe.terms[0]
         rule = stated([(of(Kind.GRADIENT, term), recipe.gradient_of(_sum_of(words.spell(expr))))])
         yield say("classroom.rule.gradient"), say("classroom.rule.column_sum", rule=rule)

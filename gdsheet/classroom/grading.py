@@ -10,10 +10,11 @@ from gdsheet.classroom.grade_table import Grade, GradeTable
 from gdsheet.classroom.key import Key, find_key, read_key
 from gdsheet.classroom.pages import Pages
 from gdsheet.classroom.paper import Student
+from gdsheet.classroom.replacing import replace_files
 from gdsheet.classroom.scoring import Script, score
 from gdsheet.classroom.submissions import Status, Submission, read_submissions
 from gdsheet.errors import InputError, speaking
-from gdsheet.files import Writer, write_files
+from gdsheet.files import Writer
 from gdsheet.locales import Message
 
 _TABLES = ("grades.xlsx", "grades.csv")
@@ -50,10 +51,11 @@ def grade(
         rows = _rows(known, found)
         table, pages = GradeTable(paper, rows), Pages(paper)
         contents: dict[str, Writer] = dict(zip(_TABLES, (table.workbook(), table.csv()), strict=True))
-        for student, row in zip(known.students, rows, strict=False):
+        feedback = [f"feedback/{student.stem}.html" for student in known.students]
+        for name, student, row in zip(feedback, known.students, rows, strict=False):
             if row.script:
-                contents[f"feedback/{student.stem}.html"] = pages.feedback(pages.who(student), row.script)
-        files = write_files(folder, contents, force=force, inputs=[key_file])
+                contents[name] = pages.feedback(pages.who(student), row.script)
+        files = replace_files(folder, feedback, contents, force=force, inputs=[key_file])
     return Grades(rows, files, table.summary(folder))
 
 

@@ -21,6 +21,7 @@ class Key(NamedTuple):
     paper: Paper
     fingerprint: str  # of all that the students' numbers and files were made from
     students: Sequence[Student]
+    practice: bool = False  # nobody's marks depend on it, so it may be replaced
 
 
 def digest(content: object) -> str:
@@ -29,7 +30,13 @@ def digest(content: object) -> str:
 
 def key_bytes(key: Key) -> bytes:
     students = [student._asdict() for student in key.students]
-    content = {"fingerprint": key.fingerprint, "students": students, "paper": paper_as_json(key.paper)}
+    content: dict[str, Any] = {
+        "fingerprint": key.fingerprint,
+        "students": students,
+        "paper": paper_as_json(key.paper),
+    }
+    if key.practice:
+        content["practice"] = True
     whole = {"format": FORMAT, "checksum": digest(content), **content}
     return json.dumps(whole, ensure_ascii=False, separators=(",", ":")).encode() + b"\n"
 
@@ -53,7 +60,7 @@ def read_key(path: Path) -> Key:
     if not intact:
         raise InputError("classroom.error.damaged_key", file=str(path))
     students = [Student(**student) for student in content["students"]]
-    return Key(_paper(content["paper"]), content["fingerprint"], students)
+    return Key(_paper(content["paper"]), content["fingerprint"], students, content.get("practice", False))
 
 
 def paper_as_json(paper: Paper) -> dict[str, Any]:

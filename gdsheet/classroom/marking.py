@@ -2,16 +2,18 @@
 
 An answer is compared with the true value, then with what follows from the student's own earlier answers,
 and then with each usual mistake. Someone who writes 0.46 may carry on from 0.46 or from the 0.4567 still in
-the calculator, so both are followed, and anything between the two results counts.
+the calculator, so both are followed, and anything between the two results counts. Others do some of each, or
+round a product on the way to its sum, so an answer that fits nothing else gets the leeway that this explains.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
-from gdsheet.algebra.expression import Expr, Sym, call, substitute, wrap
+from gdsheet.algebra.expression import Expr, Op, Sym, call, is_op, rewrite, substitute, symbols, walk, wrap
+from gdsheet.algebra.simplify import add
 from gdsheet.classroom.paper import Item, Paper, Spot
 from gdsheet.workbook import formulas as f
 
@@ -55,41 +57,84 @@ def judge(
     paper: Paper, truth: Mapping[Sym, Expr], entries: Mapping[Spot, Entry], keep: Keep
 ) -> dict[Spot, Verdict]:
     written, carried = dict(truth), dict(truth)
+    unseen: dict[Sym, Expr] = {}  # how far the calculator's number may be from the written one
     verdicts = {}
     for item in paper.blanks:
-        code, written[item.spot], carried[item.spot] = _judge_one(
-            item, truth[item.spot], entries[item.spot], written, carried, keep
+        code, written[item.spot], carried[item.spot], unseen[item.spot] = _judge_one(
+            item, truth[item.spot], entries[item.spot], written, carried, unseen, keep
         )
         verdicts[item.spot] = Verdict(code, written[item.spot])
     return verdicts
 
 
 def _judge_one(
-    item: Item, true: Expr, entry: Entry, written: Mapping[Sym, Expr], carried: Mapping[Sym, Expr], keep: Keep
-) -> tuple[Expr, Expr, Expr]:
+    item: Item,
+    true: Expr,
+    entry: Entry,
+    written: Mapping[Sym, Expr],
+    carried: Mapping[Sym, Expr],
+    unseen: Mapping[Sym, Expr],
+    keep: Keep,
+) -> tuple[Expr, Expr, Expr, Expr]:
     number, unit = entry.number, keep(item, last_place(entry.number))
-    rounded = f.formula("ROUND({},0)", number / unit, value=np.round)
+    is_short = f.at_most(call("abs", number / unit - _whole(number / unit)), 1e-9)
     # A number with further digits claims to be more exact, and is held to that.
-    slack = keep(item, unit * f.if_(f.at_most(call("abs", number / unit - rounded), 1e-9), 0.5001, 0.1))
+    slack = keep(item, unit * f.if_(is_short, 0.5001, 0.1))
 
-    def near(low: Expr, high: Expr) -> Expr:
+    def near(low: Expr, high: Expr, within: Expr = slack) -> Expr:
         distance = call("abs", number - low) + call("abs", number - high) - call("abs", high - low)
-        return f.holds(f.at_most(distance, 2 * slack))
+        return f.holds(f.at_most(distance, 2 * within))
 
     def both(expr: Expr) -> tuple[Expr, Expr]:
         return keep(item, substitute(expr, written)), keep(item, substitute(expr, carried))
 
     from_written, from_carried = both(item.expr)
     wrong = [both(mistake.expr) for mistake in item.mistakes]
-    code: Expr = wrap(Code.WRONG)
+
+    def shifts(variants: Iterator[Expr]) -> Expr:
+        return add(
+            *(
+                keep(item, f.if_error(call("abs", substitute(each, written) - from_written), 0))
+                for each in variants
+            )
+        )
+
+    moved = (substitute(item.expr, {s: s + unseen[s]}) for s in symbols(item.expr) if s in unseen)
+    parts = shifts(_with_a_part_rounded(item, written, keep))
+    leeway = keep(item, shifts(moved) + parts * f.if_(is_short, 1, 0.1))
+    only_rounded = f.holds(f.at_most(call("abs", from_carried - true), 1e-9 * call("abs", true)))
+    follows = keep(item, f.if_(only_rounded, Code.RIGHT, Code.FOLLOWS))
+    code: Expr = f.if_(near(from_written, from_carried, slack + leeway), follows, Code.WRONG)
     for position, values in reversed(list(enumerate(wrong, Code.MISTAKE))):
         code = f.if_(near(*values), position, code)
-    only_rounded = f.holds(f.at_most(call("abs", from_carried - true), 1e-9 * call("abs", true)))
-    code = f.if_(near(from_written, from_carried), f.if_(only_rounded, Code.RIGHT, Code.FOLLOWS), code)
+    code = f.if_(near(from_written, from_carried), follows, code)
     code = keep(item, f.if_(f.above(entry.code, 0), entry.code, f.if_(near(true, true), Code.RIGHT, code)))
     meant = [true, from_carried, from_carried, from_carried, number, *(exact for _, exact in wrong)]
     return (
         code,
         keep(item, f.if_(f.above(entry.code, 0), from_written, number)),
         keep(item, f.choose(code, *meant)),
+        keep(
+            item,
+            f.if_(
+                f.above(entry.code, 0), leeway, f.least(slack, call("abs", number - from_written) + leeway)
+            ),
+        ),
     )
+
+
+def _with_a_part_rounded(item: Item, written: Mapping[Sym, Expr], keep: Keep) -> Iterator[Expr]:
+    """The item's expression, once for each result on the way that a student might jot down."""
+
+    def rounded(part: Expr) -> Expr:
+        exact = keep(item, substitute(part, written))
+        unit = keep(item, last_place(exact))
+        return rewrite(item.expr, lambda node: unit * _whole(exact / unit) if node == part else None)
+
+    steps = [node for node in walk(item.expr) if isinstance(node, Op) and not is_op(node, "neg")]
+    return map(rounded, dict.fromkeys(steps[1:]))  # the first is the answer itself
+
+
+def _whole(number: Expr) -> Expr:
+    """Halves go away from 0, as in a spreadsheet."""
+    return f.formula("ROUND({},0)", number, value=lambda value: np.trunc(value + np.copysign(0.5, value)))

@@ -22,6 +22,7 @@ _NAME_HEADING = re.compile(
 class Roster(NamedTuple):
     names: dict[str, str]  # by ID
     skipped: list[int]  # lines passed over as totals or notes
+    column: str = ""  # that the IDs came from
 
 
 def read_roster(path: Path) -> Roster:
@@ -42,7 +43,7 @@ def read_roster(path: Path) -> Roster:
                 "classroom.error.same_id", file=path.name, id=student, first=lines[student], line=line
             )
         names[student] = " ".join(filter(None, name))
-    return Roster(names, table.skipped)
+    return Roster(names, table.skipped, column)
 
 
 def _table(path: Path) -> Table:

@@ -19,6 +19,8 @@ from gdsheet.data.cells import Cell
 from gdsheet.descent.dataset import Indices
 from gdsheet.workbook.live import Name, value_of
 
+_FEWEST_COPIED = 6  # so few answers can match a classmate's by chance
+
 
 class Mark(NamedTuple):
     item: Item
@@ -97,7 +99,10 @@ def _gap(answer: Cell) -> int:
 def _fits_another(answers: Array, others: Array, authors: Indices, owner: int) -> int | None:
     """A classmate's answers follow from each other perfectly well, and must not earn marks for that."""
     likeness = shared(answers, others)
-    is_copy = likeness.max() > max(MOST_SHARED, 2 * likeness[authors == owner].max())
+    given = np.count_nonzero(answers)
+    # Unfinished work has fewer answers to share, so nearly all of them must match.
+    enough = min(MOST_SHARED, max(_FEWEST_COPIED, 0.8 * given) / len(answers))
+    is_copy = likeness.max() > max(enough, 2 * likeness[authors == owner].max())
     return int(authors[likeness.argmax()]) if is_copy else None
 
 

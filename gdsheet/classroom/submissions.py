@@ -32,6 +32,7 @@ _ZIP_DEPTH = 2  # a platform's zip, and a student's own inside it
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 # Lock files, and the receipts and index pages that learning platforms add.
 _CLUTTER = re.compile(r"(?:.*/)?(?:(?:\.|~\$)[^/]*|thumbs\.db|desktop\.ini|[^/]*\.(?:html?|txt|json))", re.I)
+_JAPANESE_KEYS = str.maketrans("ーｰ。", "--.")  # what the minus and point keys give with kana input on
 _UNPACKING_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError)
 
 
@@ -172,7 +173,7 @@ def _place(reference: str) -> tuple[str, int, int] | None:
 
 def _answer(cell: Cell) -> Cell:
     """A number that was typed as text is a number."""
-    numeral = read_numeral(cell) if isinstance(cell, str) else None
+    numeral = read_numeral(cell.translate(_JAPANESE_KEYS).lstrip("=＝")) if isinstance(cell, str) else None
     number = cell if numeral is None else numeral.comma if numeral.point is None else numeral.point
     return number if isinstance(number, float) and math.isfinite(number) else as_text(cell)
 

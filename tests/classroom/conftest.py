@@ -41,8 +41,11 @@ class Workbook:
                 start[cell.offset(row=-2).value] = cell.offset(row=-1).value
         return data, start, self.cell("learning_rate").value
 
-    def work(self, *, logistic=False, factor=1.0, slip="", digits=None):
-        """Two steps of a linear or logistic model. Without `digits`, nothing is rounded on the way."""
+    def work(self, *, logistic=False, factor=1.0, slip="", digits=None, habit=""):
+        """Two steps of a linear or logistic model. Without `digits`, nothing is rounded on the way.
+
+        With a `habit`, the "products" in a sum are rounded too, or "some" numbers stay in the calculator.
+        """
         data, start, rate = self.givens()
         *inputs, actual = list(data.values())[1:]
         target = next(re.fullmatch("answer_step1_residual_(.*)_row1", n) for n in self.names if "1_res" in n)[
@@ -50,15 +53,23 @@ class Workbook:
         ]
         point, answers = dict(start), {}
 
+        coin = np.random.default_rng(0)
+
+        def rounded(value):
+            if digits is None:
+                return value
+            return np.where(np.round(value, digits) == 0, value, np.round(value, digits))
+
         def write(name, value):
-            value = value if digits is None else np.round(value, digits)
+            exact, value = value, rounded(value)
             rows = {f"_row{row}": each for row, each in enumerate(np.ravel(value), 1)}
             for suffix, each in (rows if np.ndim(value) else {"": value}).items():
                 answers[f"answer_step{step}_{name}{suffix}"] = float(each)
-            return value
+            return np.where(coin.random(np.shape(value)) < 0.5, exact, value) if habit == "some" else value
 
         def weighted(at):
-            return sum(weight * column for weight, column in zip(at.values(), inputs, strict=True))
+            products = [weight * column for weight, column in zip(at.values(), inputs, strict=True)]
+            return sum(map(rounded, products) if habit == "products" else products)
 
         for step in range(2):
             total = weighted(point) + (

@@ -111,6 +111,46 @@ def test_a_key_is_never_replaced(change, lost, tmp_path, roster):
     assert snapshot(tmp_path) == before
 
 
+def test_practice_gives_way_to_the_next_exercise(tmp_path, roster):
+    exercise("line", output=tmp_path / "a")
+    for number, options in enumerate([{"level": 3}, {"roster": roster(2)}]):
+        for folder in ("a", str(number)):
+            exercise("line", output=tmp_path / folder, **options)
+        assert snapshot(tmp_path / "a") == snapshot(tmp_path / str(number))
+
+
+def test_a_practice_workbook_that_was_worked_in_is_kept(tmp_path, roster, opened):
+    path = exercise("line", output=tmp_path).files[0]
+    opened(path).save(path, {"answer_step1_next_a": 1})
+    before = snapshot(tmp_path)
+    for options in ({"level": 3}, {"roster": roster(2)}):
+        with pytest.raises(GdsheetError, match="--force"):
+            exercise("line", output=tmp_path, **options)
+    assert snapshot(tmp_path) == before
+
+
+@pytest.mark.parametrize("lost", [False, True])
+def test_practice_never_replaces_a_class_key(lost, tmp_path, roster):
+    exercise("line", roster=roster(["practice"]), output=tmp_path)
+    if lost:
+        (tmp_path / "key/key.json").unlink()
+    with pytest.raises(GdsheetError, match="never replaced"):
+        exercise("line", output=tmp_path, force=True)
+
+
+def test_a_renumbered_roster_is_refused_but_a_corrected_name_is_not(tmp_path):
+    def hand_out(*names):
+        lines = [f"{number},{name}" for number, name in enumerate(names, 1)]
+        (tmp_path / "class.csv").write_text("\n".join(["番号,氏名", *lines]), encoding="cp932")
+        return exercise("line", roster=tmp_path / "class.csv", output=tmp_path)
+
+    assert "the column 番号" in str(hand_out("見本 甲", "見本 乙", "見本 乙"))
+    with pytest.raises(InputError, match="見本 甲 had the ID 1, and the roster now says 2"):
+        hand_out("見本 丙", "見本 甲", "見本 乙", "見本 乙")
+    hand_out("見本 甲", "見本 丁", "見本 乙")
+    assert grade(tmp_path, tmp_path / "students", output=tmp_path).rows[1].name == "見本 丁"
+
+
 def test_awkward_ids_stay_text_and_stay_in_their_folder(tmp_path, roster, opened):
     ids = ["007", "7", "../up", "a/b", "a_b", "Ab", "aB", "CON", "=1+1", "<b>", "学生一", "key"]
     files = exercise("line", roster=roster(ids), output=tmp_path / "out").files
@@ -159,6 +199,12 @@ def test_other_kinds_of_model(source, options, tmp_path, roster):
         exercise(source, roster=listed, output=folder, **options)
         assert all(row.score == row.max_score for row in grade(folder, folder / "key", output=folder).rows)
         assert_recalculates(max(folder.glob("key/*.xlsx")))
+
+
+def test_a_worksheet_explains_its_units_and_brackets(tmp_path):
+    exercise({"x": [1, 2, 4, 7], "y": [2000, 3000, 5000, 9000]}, hidden="2", output=tmp_path)
+    page = (tmp_path / "worksheets/practice.html").read_text(encoding="utf-8")
+    assert "round factors" in page and "is 1 if u is positive" in page
 
 
 def test_a_roster_workbook_keeps_the_zeros_that_it_shows(tmp_path):

@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 from engines import needs_office
 
-from gdsheet import InputError
+from gdsheet import GdsheetError, InputError
 from gdsheet.classroom import exercise, grade
 from gdsheet.locales import catalogue
 from gdsheet.office import VARIABLE, convert
@@ -62,17 +62,23 @@ def test_any_one_wrong_cell_costs_one_mark(course, tmp_path, opened, right):
 
 @pytest.mark.parametrize(
     "written",
-    [lambda v: round(v, 2) or v, lambda v: float(f"{v:.3g}"), lambda v: f"{v:.4f}".replace("-", "−")],
+    [
+        lambda v: round(v, 2) or v,
+        lambda v: float(f"{v:.3g}"),
+        lambda v: f"{v:.4f}".replace("-", "−"),
+        lambda v: f"{v:.4f}".translate(str.maketrans("-.0123456789", "ー。０１２３４５６７８９")),
+        lambda v: f"＝{v:.4f}",
+    ],
 )
 def test_rounded_and_text_numbers_are_accepted(written, marked, right):
     assert marked({name: written(value) for name, value in right.items()}).score == FULL
 
 
-@pytest.mark.parametrize("digits", [3, 4])
-def test_rounding_along_the_way_is_accepted_in_a_logistic_model(digits, tmp_path, roster, opened):
+@pytest.mark.parametrize(("digits", "habit"), [(3, ""), (4, ""), (2, "some"), (2, "products")])
+def test_rounding_along_the_way_is_accepted_in_a_logistic_model(digits, habit, tmp_path, roster, opened):
     exercise("penguins", roster=roster(8), output=tmp_path)
     for path in tmp_path.glob("students/*"):
-        opened(path).save(path, opened(path).work(logistic=True, factor=0.25, digits=digits))
+        opened(path).save(path, opened(path).work(logistic=True, factor=0.25, digits=digits, habit=habit))
     graded = grade(tmp_path, tmp_path / "students", output=tmp_path)
     assert [row.score for row in graded.rows] == [66] * 8
 
@@ -91,10 +97,41 @@ def test_backpropagation_mistakes_in_formulas_are_followed_through(slip, wrong, 
     assert (row.max_score - row.score, row.mistakes) == (1, [slip])
 
 
+@pytest.mark.parametrize("digits", [None, 2])
+def test_the_leeway_for_rounding_lets_no_slip_through(digits, course, marked, opened):
+    answers = opened(course / "students/001.xlsx").work(factor=0.5, digits=digits)
+    for name in ("answer_step1_prediction_z_row2", "answer_step1_gradient_a", "answer_step1_next_c"):
+        assert marked(answers | {name: answers[name] + max(0.05, 0.05 * abs(answers[name]))}).score < FULL, (
+            name
+        )
+
+
 def test_copying_and_filler_earn_next_to_nothing(course, marked, opened, right):
     copied = marked(opened(course / "students/002.xlsx").work(factor=0.5))
     assert copied.status == "other-numbers" and copied.score < FULL / 5
     assert marked(dict.fromkeys(right, 0)).score == 0
+
+
+def test_an_unfinished_copy_is_told_from_unfinished_work(course, marked, opened):
+    def begun(student, slip=""):
+        return dict(
+            list(opened(course / f"students/{student}.xlsx").work(factor=0.5, slip=slip).items())[:15]
+        )
+
+    assert marked(begun("002")).status == "other-numbers"
+    own = marked(begun("001", "residual_sign"))
+    assert (own.status, own.score) == ("graded", 14)
+
+
+def test_regrading_leaves_no_feedback_for_a_missing_student(course, tmp_path):
+    both = [course / f"students/{student}.xlsx" for student in ("001", "002")]
+    grade(course, *both, output=tmp_path)
+    grade(course, both[0], output=tmp_path)
+    assert [path.name for path in tmp_path.glob("feedback/*")] == ["001.html"]
+    (tmp_path / "feedback/001.html").write_text("The teacher's own remarks", encoding="utf-8")
+    with pytest.raises(GdsheetError, match="--force"):
+        grade(course, both[1], output=tmp_path)
+    assert [path.name for path in tmp_path.glob("feedback/*")] == ["001.html"]
 
 
 def test_a_copy_of_flawed_work_is_told_from_its_source(course, tmp_path, opened):

@@ -36,9 +36,9 @@ def test_stored_values_are_the_recalculated_ones(practice):
     assert (Calc(practice)["progress"], Calc(practice)["hint"]) == (0, "")
 
 
-@pytest.mark.parametrize("digits", [None, 2])
-def test_right_answers_are_counted(digits, practice, opened):
-    calc = filled(practice, opened(practice).work(factor=0.5, digits=digits))
+@pytest.mark.parametrize(("digits", "habit"), [(None, ""), (2, ""), (2, "some"), (2, "products")])
+def test_right_answers_are_counted(digits, habit, practice, opened):
+    calc = filled(practice, opened(practice).work(factor=0.5, digits=digits, habit=habit))
     assert (calc["progress"], calc["hint"]) == (58, "All correct. Well done!")
 
 
