@@ -48,9 +48,17 @@ Keep = Callable[[Item, Expr], Expr]  # works an expression out once, and returns
 
 def last_place(number: Expr) -> Expr:
     """The unit of the coarsest rounding: two decimals or three digits, but never rounded away to 0."""
-    size = call("max", call("abs", number), 1e-9) * 1.000001
-    magnitude = f.floor(f.formula("LOG10({})", size, value=np.log10))
+    magnitude = _magnitude(number)
     return wrap(10) ** call("max", magnitude - (DIGITS - 1), f.least(-DECIMALS, magnitude))
+
+
+def _magnitude(number: Expr) -> Expr:
+    size = call("max", call("abs", number), 1e-9) * 1.000001
+    return f.floor(f.formula("LOG10({})", size, value=np.log10))
+
+
+def _is_multiple(number: Expr, unit: Expr) -> Expr:
+    return f.at_most(call("abs", number / unit - _whole(number / unit)), 1e-9)
 
 
 def judge(
@@ -77,9 +85,8 @@ def _judge_one(
     keep: Keep,
 ) -> tuple[Expr, Expr, Expr, Expr]:
     number, unit = entry.number, keep(item, last_place(entry.number))
-    is_short = f.at_most(call("abs", number / unit - _whole(number / unit)), 1e-9)
     # A number with further digits claims to be more exact, and is held to that.
-    slack = keep(item, unit * f.if_(is_short, 0.5001, 0.1))
+    slack = keep(item, unit * f.if_(_is_multiple(number, unit), 0.5001, 0.1))
 
     def near(low: Expr, high: Expr, within: Expr = slack) -> Expr:
         distance = call("abs", number - low) + call("abs", number - high) - call("abs", high - low)
@@ -101,7 +108,8 @@ def _judge_one(
 
     moved = (substitute(item.expr, {s: s + unseen[s]}) for s in symbols(item.expr) if s in unseen)
     parts = shifts(_with_a_part_rounded(item, written, keep))
-    leeway = keep(item, shifts(moved) + parts * f.if_(is_short, 1, 0.1))
+    finest = keep(item, f.least(unit, wrap(10) ** (_magnitude(number) - (DIGITS - 1))))
+    leeway = keep(item, shifts(moved) + parts * f.if_(_is_multiple(number, finest), 1, 0.1))
     only_rounded = f.holds(f.at_most(call("abs", from_carried - true), 1e-9 * call("abs", true)))
     follows = keep(item, f.if_(only_rounded, Code.RIGHT, Code.FOLLOWS))
     code: Expr = f.if_(near(from_written, from_carried, slack + leeway), follows, Code.WRONG)

@@ -106,6 +106,16 @@ def test_the_leeway_for_rounding_lets_no_slip_through(digits, course, marked, op
         )
 
 
+def test_products_rounded_to_three_digits_may_nearly_cancel(tmp_path, opened):
+    table = {"x": [1.17, 1.17], "y": [2, 3]}
+    exercise(table, model="y = a*x + b", init="a=0.9,b=-0.494", scale="none", level=2, output=tmp_path)
+    # 0.9 × 1.17 = 1.053, which is 1.05 to three digits.
+    for answer, marks in ((0.556, 1), (0.5561, 0), (0.551, 0)):
+        book = opened(tmp_path / "students/practice.xlsx")
+        path = book.save(tmp_path / "work.xlsx", {"answer_step0_prediction_y_row1": answer})
+        assert grade(tmp_path, path, output=tmp_path).rows[0].score == marks, answer
+
+
 def test_copying_and_filler_earn_next_to_nothing(course, marked, opened, right):
     copied = marked(opened(course / "students/002.xlsx").work(factor=0.5))
     assert copied.status == "other-numbers" and copied.score < FULL / 5
