@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 from gdsheet import limits
 from gdsheet.algebra.functions import ACTIVATIONS
-from gdsheet.descent.losses import LOSSES
-from gdsheet.descent.optimizers import OPTIMIZERS
 from gdsheet.errors import InputError, suggestion
 from gdsheet.locales import DEFAULT_LANGUAGE, Message, languages
+from gdsheet.methods.losses import LOSSES
+from gdsheet.methods.optimizers import OPTIMIZERS
 
 Reader = Callable[[Any], Any]
 

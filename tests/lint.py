@@ -9,9 +9,9 @@ from openpyxl.utils import column_index_from_string, range_boundaries
 
 MAIN = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
 # All in Excel 2007, and none of them volatile.
-FUNCTIONS = set(
-    "ABS AND AVERAGE CHOOSE COS COUNT COUNTA COUNTIF COUNTIFS EXACT EXP FIXED IF IFERROR INDEX INT ISERROR ISNUMBER LEFT "  # noqa: SIM905
-    "LN LOG10 MATCH MAX MIN N OR PI ROWS SIGN SIN SQRT STDEVP SUMPRODUCT TANH".split()
+FUNCTIONS = re.compile(
+    "ABS|AND|AVERAGE|CHOOSE|COS|COUNT|COUNTA|COUNTIF|COUNTIFS|EXACT|EXP|FIXED|IF|IFERROR|INDEX|INT|ISERROR"
+    "|ISNUMBER|LEFT|LN|LOG10|MATCH|MAX|MIN|N|OR|PI|ROWS|SIGN|SIN|SQRT|STDEVP|SUMPRODUCT|TANH"
 )
 LIKE_A_CELL = re.compile(r"[a-z]{1,3}\d+|r\d*(c\d*)?|c\d*", re.IGNORECASE)
 STRING = re.compile(r'"((?:[^"]|"")*)"')
@@ -74,7 +74,7 @@ def _formula(formula, names):
         yield f"brackets: {formula}"
     for word, call in re.findall(r"(?<![\w$.])([^\W\d]\w*)(\(?)", code):
         known = (
-            word in FUNCTIONS
+            FUNCTIONS.fullmatch(word)
             if call
             else word in (*names, "TRUE", "FALSE") or re.fullmatch(r"[A-Z]{1,3}\d*", word)
         )

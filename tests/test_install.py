@@ -31,8 +31,8 @@ def test_installs_and_builds(tmp_path, way):
     site = tmp_path / "site"
     subprocess.run([*PIP, "install", "--no-deps", "--target", site, requirement], check=True)
     program = (
-        "import gdsheet, gdsheet.templates as t; gdsheet.build('housing', lang='ja'); gdsheet.exercise('line');"
-        "print(gdsheet.__file__); print(t.__file__)"
+        "import gdsheet, gdsheet.templates as t; gdsheet.build('housing', lang='ja');"
+        "gdsheet.exercise('line'); print(gdsheet.__file__); print(t.__file__)"
     )
     environment = {**os.environ, "PYTHONPATH": str(site)}
     done = subprocess.run(

@@ -5,10 +5,10 @@ from string import Formatter
 import pytest
 
 import gdsheet
-from gdsheet.descent.losses import LOSSES
-from gdsheet.descent.optimizers import OPTIMIZERS
 from gdsheet.lessons import built_in
 from gdsheet.locales import catalogue, languages
+from gdsheet.methods.losses import LOSSES
+from gdsheet.methods.optimizers import OPTIMIZERS
 from gdsheet.settings import OPTIONS
 
 ENGLISH = catalogue("en").entries

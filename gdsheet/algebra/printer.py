@@ -20,9 +20,9 @@ class Printer:
         self.name = name
 
     def __call__(self, expr: Expr) -> str:
+        if not isinstance(expr, Op):
+            return self.number(expr.value) if isinstance(expr, Num) else self.name(expr)
         match expr:
-            case Num(value):
-                return self.number(value)
             case Op("add", terms):
                 return self.sum(terms)
             case Op("neg", (inner,)):
@@ -33,9 +33,7 @@ class Printer:
                 return self.quotient(top, bottom)
             case Op("pow", (base, exponent)):
                 return self.power(base, exponent)
-            case Op(name, args):
-                return self.function(name, args)
-        return self.name(expr)
+        return self.function(expr.name, expr.args)
 
     def precedence(self, expr: Expr) -> int:
         if not isinstance(expr, Op):

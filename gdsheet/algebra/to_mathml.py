@@ -225,7 +225,3 @@ def _is_short(expr: Expr) -> bool:
     if isinstance(expr, Sym):
         return expr.kind in _TYPED and is_letter(expr.name)
     return True
-
-
-def mathml(expr: Expr, names: Mapping[Sym, str] | None = None) -> str:
-    return f"<math>{MathMLPrinter(names)(expr)}</math>"

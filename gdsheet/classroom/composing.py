@@ -7,8 +7,8 @@ from gdsheet.algebra.expression import Expr, Kind, Op, Sym, walk
 from gdsheet.classroom.mistakes import gradient_mistakes, row_mistakes, update_mistakes
 from gdsheet.classroom.outline import BLANK_TABLE, WORKED_ROW, Outline
 from gdsheet.classroom.paper import Item, Mistake, Paper, Spot, Table
-from gdsheet.descent.optimizers import RATE
 from gdsheet.descent.recipe import ROWS
+from gdsheet.methods.optimizers import RATE
 from gdsheet.report.wording import title_of
 from gdsheet.workbook.draft import of
 

@@ -10,7 +10,7 @@ from openpyxl.worksheet.pagebreak import Break
 from gdsheet.algebra.expression import Expr, Kind, Sym, substitute
 from gdsheet.classroom.outline import Outline
 from gdsheet.classroom.paper import Paper, Spot
-from gdsheet.descent.optimizers import RATE
+from gdsheet.methods.optimizers import RATE
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.block import INDEX_COLUMN, Block
 from gdsheet.workbook.columns import ROLES, Column

@@ -22,8 +22,8 @@ from gdsheet.algebra.functions import ACTIVATIONS
 from gdsheet.algebra.simplify import coefficient, mul
 from gdsheet.classroom.outline import Outline
 from gdsheet.classroom.paper import Mistake
-from gdsheet.descent.optimizers import RATE
 from gdsheet.descent.recipe import ROWS
+from gdsheet.methods.optimizers import RATE
 from gdsheet.workbook.draft import of
 
 SLIP_OF_SIGN = "sign"

@@ -6,10 +6,10 @@ from functools import cached_property
 from gdsheet.algebra.expression import ONE, ZERO, Equation, Expr, Kind, Sym, rewrite, wrap
 from gdsheet.algebra.simplify import add
 from gdsheet.classroom.paper import Spot
-from gdsheet.descent.optimizers import OPTIMIZERS, Optimizer
 from gdsheet.descent.problem import Problem
 from gdsheet.descent.recipe import ROW_LOSS
 from gdsheet.locales import catalogue
+from gdsheet.methods.optimizers import OPTIMIZERS, Optimizer
 from gdsheet.workbook.columns import Column, Words
 from gdsheet.workbook.draft import of
 

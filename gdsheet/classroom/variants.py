@@ -20,9 +20,9 @@ from gdsheet.classroom.composing import compose
 from gdsheet.classroom.marking import last_place
 from gdsheet.classroom.outline import Outline
 from gdsheet.classroom.paper import Paper, Spot
-from gdsheet.descent.optimizers import RATE
 from gdsheet.descent.recipe import ROW_LOSS
 from gdsheet.errors import InputError
+from gdsheet.methods.optimizers import RATE
 from gdsheet.workbook.draft import of
 from gdsheet.workbook.live import Name, value_of
 

@@ -15,9 +15,9 @@ from gdsheet.algebra.to_numpy import Array, NumpyPrinter, compiled, evaluate
 from gdsheet.descent.dataset import Indices
 from gdsheet.descent.linear import triangle_of
 from gdsheet.descent.model import Model
-from gdsheet.descent.optimizers import RATE, TIME, Optimizer, before
 from gdsheet.descent.problem import Problem
 from gdsheet.descent.recipe import LOSS, ROWS, Recipe, build_recipe
+from gdsheet.methods.optimizers import RATE, TIME, Optimizer, before
 
 # Past this many rows, a least-squares table is first boiled down to a row per parameter.
 LONG_TABLE = 1000

@@ -13,9 +13,9 @@ from gdsheet.algebra.to_numpy import Array, evaluate
 from gdsheet.descent import criteria
 from gdsheet.descent.dataset import Indices
 from gdsheet.descent.linear import Optimum, least_squares, logistic_optimum
-from gdsheet.descent.optimizers import Optimizer
 from gdsheet.descent.problem import Problem, Values
 from gdsheet.descent.recipe import LOSS, ROW_LOSS, ROWS
+from gdsheet.methods.optimizers import Optimizer
 
 
 class Status(StrEnum):

@@ -11,10 +11,10 @@ from gdsheet.algebra.expression import ONE, Equation, Kind, Sym, is_op
 from gdsheet.algebra.to_numpy import Array, evaluate, solve
 from gdsheet.descent.dataset import Dataset
 from gdsheet.descent.linear import Design, design_of
-from gdsheet.descent.losses import Loss
 from gdsheet.descent.model import Model
 from gdsheet.descent.recipe import LOSS, ROW_LOSS, ROWS, Recipe, build_recipe
 from gdsheet.descent.scaling import Scaling, standardise, would_crawl
+from gdsheet.methods.losses import Loss
 from gdsheet.settings import Settings
 
 Values = dict[Sym, Any]

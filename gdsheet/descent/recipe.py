@@ -13,8 +13,8 @@ from functools import cached_property
 from gdsheet.algebra.derivative import derivative
 from gdsheet.algebra.expression import ONE, Equation, Expr, Kind, Sym, call, symbols, wrap
 from gdsheet.algebra.simplify import add, coefficient, mul, number_of
-from gdsheet.descent.losses import Loss, log_loss
 from gdsheet.descent.model import SHIFT, SOFTMAX_TOTAL, Model
+from gdsheet.methods.losses import Loss, log_loss
 
 COUNTED = Sym(Kind.COUNTED)
 ROW_LOSS = Sym(Kind.ROW_LOSS)

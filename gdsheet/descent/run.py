@@ -12,11 +12,11 @@ from gdsheet.algebra.to_numpy import Array
 from gdsheet.descent.dataset import Indices
 from gdsheet.descent.engine import Engine, History, batches
 from gdsheet.descent.judge import Judge, Status
-from gdsheet.descent.optimizers import OPTIMIZERS, Optimizer
 from gdsheet.descent.problem import Problem
 from gdsheet.descent.recipe import LOSS
 from gdsheet.descent.tuning import STEP_COUNTS, candidate_rates, step_count
 from gdsheet.errors import InputError
+from gdsheet.methods.optimizers import OPTIMIZERS, Optimizer
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ DEFAULT_LANGUAGE = "en"
 
 
 def languages() -> list[str]:
-    return sorted(path.stem for path in FOLDER.glob("*.toml") if "." not in path.stem)
+    return sorted(path.stem for path in FOLDER.glob("*.toml"))
 
 
 class Message:
@@ -31,9 +31,8 @@ class Catalogue:
 
     def __init__(self, language: str) -> None:
         self.language = language
-        self.entries: dict[str, Any] = {}
-        for path in FOLDER.glob(f"{language}*.toml"):
-            self.entries.update(_flatten(tomllib.loads(path.read_text(encoding="utf-8"))))
+        text = (FOLDER / f"{language}.toml").read_text(encoding="utf-8")
+        self.entries: dict[str, Any] = dict(_flatten(tomllib.loads(text)))
 
     def __call__(self, key: str, /, **values: object) -> str:
         if key not in self.entries and (method := re.fullmatch(r"(?:loss|optimizer)\.(.+)\.name", key)):

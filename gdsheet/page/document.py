@@ -2,8 +2,8 @@
 
 from urllib.parse import quote
 
-from gdsheet.descent.optimizers import RATE
 from gdsheet.descent.run import Run
+from gdsheet.methods.optimizers import RATE
 from gdsheet.page.derivation import derivation
 from gdsheet.page.experiments import experiments
 from gdsheet.page.first_step import first_step

@@ -6,9 +6,9 @@ from urllib.parse import urlencode
 import numpy as np
 
 from gdsheet.descent.judge import Judge, Status
-from gdsheet.descent.optimizers import RATE
 from gdsheet.descent.rounding import round_down
 from gdsheet.descent.run import Run
+from gdsheet.methods.optimizers import RATE
 from gdsheet.page.blocks import Block, Blocks, Figures, Fold, Heading, Link, Links, Text
 from gdsheet.page.curves import loss_curves
 from gdsheet.page.lesson import Lesson

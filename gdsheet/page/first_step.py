@@ -8,8 +8,8 @@ from markupsafe import Markup
 from gdsheet.algebra.expression import ONE, Expr, Kind, Op, Sym, is_op, substitute, symbols
 from gdsheet.algebra.to_mathml import DOTS
 from gdsheet.algebra.to_numpy import solve
-from gdsheet.descent.optimizers import RATE, TIME, before
 from gdsheet.descent.recipe import LOSS, ROW_LOSS, ROWS
+from gdsheet.methods.optimizers import RATE, TIME, before
 from gdsheet.page.blocks import Blocks, Fold, Heading, Line, Lines, Table, Text
 from gdsheet.page.lesson import SHOWN_EQUATIONS, SHOWN_PARAMETERS, SHOWN_ROWS, Lesson, gradient_of
 from gdsheet.page.notation import number, with_values

@@ -17,9 +17,9 @@ from gdsheet.algebra.to_mathml import (
     primed,
     subscripted,
 )
-from gdsheet.descent.optimizers import RATE
 from gdsheet.descent.problem import Problem
 from gdsheet.descent.recipe import LOSS, ROWS
+from gdsheet.methods.optimizers import RATE
 from gdsheet.page.abbreviation import abbreviations
 from gdsheet.page.prose import rounded
 

@@ -4,10 +4,10 @@ from gdsheet.algebra.expression import Expr, Sym, substitute
 from gdsheet.algebra.parser import parse_model
 from gdsheet.algebra.simplify import neg
 from gdsheet.algebra.to_mathml import identifier, subscripted
-from gdsheet.descent.losses import LOSSES, Loss
 from gdsheet.descent.model import Model
-from gdsheet.descent.optimizers import OPTIMIZERS, RATE
 from gdsheet.descent.recipe import Recipe, build_recipe
+from gdsheet.methods.losses import LOSSES, Loss
+from gdsheet.methods.optimizers import OPTIMIZERS, RATE
 from gdsheet.page.blocks import Blocks, Line, Lines, Table, Text
 from gdsheet.page.lesson import Lesson, gradient_of
 from gdsheet.page.notation import Notation

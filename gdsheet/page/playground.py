@@ -9,8 +9,8 @@ from markupsafe import Markup
 from gdsheet.algebra.expression import ONE, Equation, Kind, Sym, walk
 from gdsheet.descent.engine import batches
 from gdsheet.descent.judge import Judge
-from gdsheet.descent.optimizers import OPTIMIZERS, RATE, TIME, Optimizer, before
 from gdsheet.descent.recipe import LOSS, ROW_LOSS, ROWS
+from gdsheet.methods.optimizers import OPTIMIZERS, RATE, TIME, Optimizer, before
 from gdsheet.page import plot, surface
 from gdsheet.page.abbreviation import abbreviations
 from gdsheet.page.blocks import Figures

@@ -4,8 +4,8 @@ import numpy as np
 
 from gdsheet.algebra.expression import Kind, Sym
 from gdsheet.descent.judge import Judge
-from gdsheet.descent.optimizers import RATE
 from gdsheet.descent.run import run_with
+from gdsheet.methods.optimizers import RATE
 from gdsheet.page.blocks import Blocks, Heading, Lines, Table, Text
 from gdsheet.page.lesson import SHOWN_COLUMNS, SHOWN_PARAMETERS, Lesson
 from gdsheet.page.notation import with_values

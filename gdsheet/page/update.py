@@ -3,7 +3,7 @@
 import numpy as np
 
 from gdsheet.algebra.expression import Equation, Expr, Kind, Op, Sym, substitute
-from gdsheet.descent.optimizers import RATE, Optimizer
+from gdsheet.methods.optimizers import RATE, Optimizer
 from gdsheet.page.blocks import Blocks, Fold, Heading, Line, Lines, Text
 from gdsheet.page.lesson import SHOWN_PARAMETERS, Lesson, gradient_of
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from gdsheet.algebra.expression import Expr, Sym
-from gdsheet.descent.optimizers import RATE
 from gdsheet.descent.recipe import LOSS
 from gdsheet.descent.run import Run
+from gdsheet.methods.optimizers import RATE
 from gdsheet.report.cells import Cells
 from gdsheet.workbook.columns import Scope
 from gdsheet.workbook.draft import Draft

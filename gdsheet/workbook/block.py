@@ -16,8 +16,8 @@ from typing import Any
 import numpy as np
 
 from gdsheet.algebra.expression import Expr, Kind, Sym, substitute
-from gdsheet.descent.optimizers import Optimizer
 from gdsheet.descent.recipe import COUNTED, LOSS, ROW_LOSS, ROWS, Recipe
+from gdsheet.methods.optimizers import Optimizer
 from gdsheet.workbook.appearance import blank_unused
 from gdsheet.workbook.columns import Column, Scope, Words, put_groups, put_headings, put_rows
 from gdsheet.workbook.draft import of

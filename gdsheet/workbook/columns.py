@@ -11,10 +11,10 @@ from gdsheet.algebra.expression import ONE, Equation, Expr, Kind, Num, Op, Sym, 
 from gdsheet.algebra.to_text import text
 from gdsheet.algebra.tokens import display_width
 from gdsheet.descent.model import SHIFT, SOFTMAX_TOTAL
-from gdsheet.descent.optimizers import RATE, TIME, Optimizer
 from gdsheet.descent.problem import Problem
 from gdsheet.descent.recipe import COUNTED, ROW_LOSS, Recipe
 from gdsheet.locales import Catalogue
+from gdsheet.methods.optimizers import RATE, TIME, Optimizer
 from gdsheet.workbook.formulas import if_error
 from gdsheet.workbook.grid import Sheet
 from gdsheet.workbook.live import Ref, Rows

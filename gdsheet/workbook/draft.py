@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from gdsheet.algebra.expression import Expr, Kind, Sym
-from gdsheet.descent.optimizers import RATE
 from gdsheet.descent.run import Run
 from gdsheet.locales import catalogue
+from gdsheet.methods.optimizers import RATE
 from gdsheet.report.wording import title_of
 from gdsheet.workbook.columns import Words
 from gdsheet.workbook.grid import Book

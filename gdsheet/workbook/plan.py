@@ -7,11 +7,11 @@ from gdsheet import limits
 from gdsheet.algebra.expression import Expr, Kind, Sym, inline, inlined_size, walk
 from gdsheet.algebra.to_excel import ExcelPrinter
 from gdsheet.descent.model import INLINE_LIMIT
-from gdsheet.descent.optimizers import OPTIMIZERS
 from gdsheet.descent.problem import Problem
 from gdsheet.descent.recipe import Recipe, build_recipe
 from gdsheet.descent.run import requested_steps
 from gdsheet.errors import InputError
+from gdsheet.methods.optimizers import OPTIMIZERS
 from gdsheet.workbook.columns import guarded
 
 LIGHT = 47_000  # formulas, while there is a compact way to carry on

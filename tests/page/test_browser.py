@@ -8,9 +8,9 @@ from axe_playwright_python.sync_playwright import Axe
 from page.pages import ODD_RUNS, lesson_page, odd_page, page_of, synthetic
 
 import gdsheet
-from gdsheet.descent.optimizers import OPTIMIZERS
 from gdsheet.lessons import built_in
 from gdsheet.locales import languages
+from gdsheet.methods.optimizers import OPTIMIZERS
 from gdsheet.page.plot import INNER_HEIGHT
 
 PHONE = {"width": 390, "height": 844}

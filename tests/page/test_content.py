@@ -11,9 +11,9 @@ from page.pages import HOSTILE, ODD_RUNS, RENTS, SMALL, lesson_page, odd_page, p
 
 import gdsheet
 from gdsheet.algebra.expression import Kind, Sym, call
-from gdsheet.descent.optimizers import OPTIMIZERS, RATE, Optimizer
 from gdsheet.lessons import built_in
 from gdsheet.locales import catalogue, languages
+from gdsheet.methods.optimizers import OPTIMIZERS, RATE, Optimizer
 from gdsheet.page import render_page
 from gdsheet.page.plot import Axis
 from gdsheet.page.surface import losses_over

@@ -7,7 +7,7 @@ from page.page_reader import FUNCTIONS, read
 
 from gdsheet.algebra.expression import Kind, Op, Sym, wrap
 from gdsheet.algebra.polynomial import expand
-from gdsheet.algebra.to_mathml import mathml
+from gdsheet.algebra.to_mathml import MathMLPrinter
 from gdsheet.algebra.to_text import text
 from gdsheet.page.prose import numeral
 
@@ -24,7 +24,7 @@ OPERATIONS = {
 
 
 def shown(expr):
-    return html.fromstring(mathml(expr))
+    return html.fromstring(f"<math>{MathMLPrinter(None)(expr)}</math>")
 
 
 @pytest.mark.parametrize(("outer", "inner"), list(product(OPERATIONS, repeat=2)))

@@ -1,4 +1,4 @@
-"""Whatever the options, a workbook recalculates to its stored values and agrees with the run, or is refused."""
+"""With any options, a workbook recalculates to its stored values and agrees with the run, or is refused."""
 
 import numpy as np
 import pytest
@@ -9,9 +9,9 @@ from lint import lint
 from oracle import synthetic
 
 import gdsheet
-from gdsheet.descent.losses import LOSSES
-from gdsheet.descent.optimizers import OPTIMIZERS
 from gdsheet.errors import InputError
+from gdsheet.methods.losses import LOSSES
+from gdsheet.methods.optimizers import OPTIMIZERS
 
 # The number of classes in the target, and the options that make the model.
 MODELS = [

@@ -7,9 +7,9 @@ import numpy as np
 
 from gdsheet.algebra.expression import UNIT, ZERO, Expr, Kind, Sym, substitute
 from gdsheet.algebra.simplify import div, tidy
-from gdsheet.descent.optimizers import TIME, before
 from gdsheet.descent.recipe import LOSS
 from gdsheet.descent.run import Run
+from gdsheet.methods.optimizers import TIME, before
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.columns import ROLES, Column, Scope, live_rule, put_groups, put_headings
 from gdsheet.workbook.draft import Draft, of

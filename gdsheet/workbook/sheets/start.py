@@ -9,7 +9,7 @@ from openpyxl.worksheet.hyperlink import Hyperlink
 from gdsheet.algebra.expression import Expr, Kind, Sym, substitute
 from gdsheet.algebra.simplify import add, tidy
 from gdsheet.algebra.to_text import text
-from gdsheet.descent.optimizers import RATE
+from gdsheet.methods.optimizers import RATE
 from gdsheet.report.wording import model_lines, units_text
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.appearance import highlight

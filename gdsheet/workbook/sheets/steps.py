@@ -6,9 +6,9 @@ from itertools import count
 import numpy as np
 
 from gdsheet.algebra.expression import ZERO, Kind, Sym, symbols
-from gdsheet.descent.optimizers import TIME, before
 from gdsheet.descent.recipe import LOSS, ROW_LOSS, ROWS
 from gdsheet.descent.run import Run
+from gdsheet.methods.optimizers import TIME, before
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.block import INDEX_COLUMN, Block
 from gdsheet.workbook.columns import (

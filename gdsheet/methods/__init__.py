@@ -1,0 +1,1 @@
+"""The losses and the optimisers, as tables of equations."""
