@@ -39,10 +39,10 @@ def main() -> None:
             gdsheet.build(lesson, output=folder, lang=lang, force=True)
         (folder / ".gdsheet.json").unlink()
     for lesson in built_in():
-        picture(lesson, lesson, "", 290, dots=110)
-    picture("start-ja", "plane", "", 290, lang="ja")
-    picture("steps", "plane", "Every step, worked out", 262)
-    picture("inspect", "xor", "One step in close-up", 400)
+        picture(lesson, lesson, "", 249, dots=110)
+    picture("start-ja", "plane", "", 249, lang="ja")
+    picture("steps", "plane", "Every step, worked out", 300)
+    picture("inspect", "xor", "One step in close-up", 345)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1280, "height": 900})

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gdsheet.algebra.expression import Equation, Expr, Num, Op, Sym, is_op, walk
+from gdsheet.algebra.expression import Equation, Expr, Num, Op, Sym, is_op
 from gdsheet.algebra.functions import Function
 from gdsheet.algebra.printer import Printer
 
@@ -43,7 +43,7 @@ class _StrictPrinter(NumpyPrinter):
 
 
 def _all_numbers(expr: Expr) -> bool:
-    return all(isinstance(node, Num | Op) for node in walk(expr))
+    return all(map(_all_numbers, expr.args)) if isinstance(expr, Op) else isinstance(expr, Num)
 
 
 @lru_cache(maxsize=4096)

@@ -11,7 +11,7 @@ from gdsheet.errors import GdsheetError
 def main() -> None:
     # A command is over in moments and makes few cycles. Collecting them, and starting BLAS threads for
     # matrices this small, would take a fifth of its time.
-    gc.set_threshold(200_000)
+    gc.set_threshold(2_000_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

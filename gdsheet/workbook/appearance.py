@@ -1,8 +1,10 @@
 """Styles, widths, number formats and print set-up, handed to openpyxl once every cell is placed."""
 
+from functools import cache
 from typing import Any
 
 from openpyxl.cell.cell import Cell
+from openpyxl.formatting.formatting import ConditionalFormatting
 from openpyxl.formatting.rule import Rule
 from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 from openpyxl.styles.differential import DifferentialStyle
@@ -18,6 +20,8 @@ from gdsheet.workbook.styles import GREY, INK, ROW_HEIGHT, RULE, SERIES, TIDY_FO
 _PRINTED_ROWS = 60  # a few pages of each sheet, not hundreds
 _PAGE_WIDTH = 280  # in characters; anything wider would shrink past reading
 _FIRST_FREE_FORMAT = 300
+# Styles share most of their parts, and openpyxl finds the very same object faster than an equal one.
+_font, _alignment, _fill = cache(Font), cache(Alignment), cache(PatternFill)
 
 
 def dress(book: Book) -> None:
@@ -62,16 +66,16 @@ def _register(book: Book, style: Style, number: int) -> None:
     cell: Any = Cell(book.sheets[0].settings, 1, 1)
     # Widths are counted in digits of the default font. In a wider one, numbers would show as ###.
     holds_numbers = style.align in ("right", "center") and not style.wrap
-    cell.font = Font(
+    cell.font = _font(
         name=DEFAULT_FONT.name if holds_numbers else book.font,
         size=style.size,
         bold=style.bold,
         color=style.colour,
     )
-    cell.alignment = Alignment(horizontal=style.align, vertical="center", wrap_text=style.wrap or None)
+    cell.alignment = _alignment(horizontal=style.align, vertical="center", wrap_text=style.wrap or None)
     cell.number_format = style.format
     if style.fill:
-        cell.fill = PatternFill("solid", fgColor=style.fill)
+        cell.fill = _fill("solid", fgColor=style.fill)
     if style.line:
         thin = Side("thin", RULE)
         cell.border = {
@@ -97,10 +101,11 @@ def _tidy_numbers(sheet: Sheet) -> None:
     cells = " ".join(
         f"{get_column_letter(a)}{top}:{get_column_letter(b)}{bottom}" for a, b, top, bottom in areas
     )
+    tidied: Any = ConditionalFormatting(cells)  # parsed once, not once per rule
     for number, (operator, bounds, code) in enumerate(TIDY_FORMATS if areas else (), _FIRST_FREE_FORMAT):
         look = DifferentialStyle(numFmt=NumberFormat(number, code))
         rule = Rule("cellIs", dxf=look, operator=operator, formula=bounds, stopIfTrue=True)  # type: ignore[arg-type]
-        sheet.settings.conditional_formatting.add(cells, rule)
+        sheet.settings.conditional_formatting.add(tidied, rule)
 
 
 def _merged(runs: list[tuple[int, int]]) -> list[tuple[int, int]]:

@@ -125,7 +125,7 @@ class Sheet:
             if len(rows):
                 self._add(Strip(rows, column, number, kept, parts, array_entry), rows[0], rows[-1], style)
             return Ref(self.name, row, column, values if where is None else np.where(where, values, 0))
-        single = content.item() if isinstance(content, np.ndarray) else content
+        single = content.item() if isinstance(content, np.ndarray | np.generic) else content
         parts = [part if isinstance(part, str) else str(part.item()) for part in parts]
         self._add(Strip(int(row), column, number, single, parts, array_entry), row, row, style)
         return Ref(

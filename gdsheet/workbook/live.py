@@ -19,6 +19,7 @@ from gdsheet.algebra.to_excel import ExcelPrinter
 from gdsheet.algebra.to_numpy import evaluate
 
 Rows = Any  # a row number, or an array of them
+_TINY = 2.3e-308
 _MARK = "\0"
 
 
@@ -111,8 +112,10 @@ def value_of(expr: Expr) -> Any:
 
 def as_stored(value: Any) -> Any:
     """A spreadsheet has no infinity, no negative zero and no subnormal numbers."""
+    if isinstance(value, float):  # most cells are single, and numpy is slow on one number
+        return np.float64(0.0 if abs(value) < _TINY else value if abs(value) < np.inf else np.nan)
     size = np.abs(value)
-    return np.where(size < np.inf, np.where(size < 2.3e-308, 0.0, value), np.nan)
+    return np.where(size < np.inf, np.where(size < _TINY, 0.0, value), np.nan)
 
 
 class Spelling(NamedTuple):

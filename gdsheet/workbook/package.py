@@ -5,7 +5,6 @@ import io
 import re
 import zipfile
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from typing import IO, BinaryIO
 
@@ -21,6 +20,7 @@ from gdsheet.workbook.rows_xml import escape, legal_text, rows_xml
 
 # A fixed date, so that the same input gives the same bytes.
 _DATE = (2020, 1, 1, 0, 0, 0)
+_LONG = 3000  # rows, past which a second thread pays for itself
 _FONT_ORDER = ["b", "i", "sz", "color", "name", "family", "charset", "scheme"]
 
 
@@ -54,7 +54,7 @@ class Package:
                 entry = zipfile.ZipInfo(name, _DATE)
                 entry.compress_type = zipfile.ZIP_DEFLATED
                 with target.open(entry, "w") as part:
-                    _deflate(part, chunks)
+                    _deflate(part, chunks, threaded=name in sheets and sheets[name].last_row > _LONG)
 
     def _completed(self, name: str, xml: str) -> str:
         if name.startswith("xl/charts/"):
@@ -91,10 +91,15 @@ def _sheet(xml: str, sheet: Sheet) -> Iterator[bytes]:
     return chain([f"{head}<sheetData>".encode()], rows, [f"</sheetData>{tail}".encode()])
 
 
-def _deflate(part: IO[bytes], chunks: Iterable[bytes]) -> None:
-    """Compresses each chunk in a second thread while the next is made."""
+def _deflate(part: IO[bytes], chunks: Iterable[bytes], *, threaded: bool) -> None:
+    """If `threaded`, each chunk is compressed in a second thread while the next is made."""
     # zipfile has no public way to take a faster compressor. If it ever ignores this one, zlib does the job.
     part._compressor = isal_zlib.compressobj(2, wbits=-15)  # type: ignore[attr-defined]
+    if not threaded:
+        part.writelines(chunks)
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
     with ThreadPoolExecutor(1) as thread:
         writing = None
         for chunk in chunks:
