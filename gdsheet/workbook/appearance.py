@@ -1,6 +1,7 @@
 """Styles, widths, number formats and print set-up, handed to openpyxl once every cell is placed."""
 
 from functools import cache
+from itertools import groupby
 from typing import Any
 
 from openpyxl.cell.cell import Cell
@@ -33,8 +34,7 @@ def dress(book: Book) -> None:
         sheet.settings.sheet_format.customHeight = True  # or LibreOffice measures every row on loading
         if not sheet.handout:
             sheet.settings.sheet_properties.tabColor = RULE
-        for column in range(1, sheet.last_column + 1):
-            sheet.settings.column_dimensions[get_column_letter(column)].width = round(sheet.width(column), 1)
+        _set_widths(sheet)
         _tidy_numbers(sheet)
         _set_up_printing(sheet)
 
@@ -85,6 +85,13 @@ def _register(book: Book, style: Style, number: int) -> None:
             "box": Border(left=thin, right=thin, top=thin, bottom=thin),
         }[style.line]
     assert cell.style_id == number, f"{style} looks the same as an earlier style"
+
+
+def _set_widths(sheet: Sheet) -> None:
+    for width, run in groupby(range(1, sheet.last_column + 1), key=sheet.width):
+        columns = list(run)
+        size = sheet.settings.column_dimensions[get_column_letter(columns[0])]
+        size.min, size.max, size.width = columns[0], columns[-1], round(width, 1)
 
 
 def _tidy_numbers(sheet: Sheet) -> None:

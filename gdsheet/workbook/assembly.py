@@ -150,7 +150,6 @@ class _Assembly:
             rows,
             outcome.measures["loss"],
             self.products,
-            path,
         )
         if self.run.contenders:
             rates = compare.write_rates(draft, tabs["compare"])

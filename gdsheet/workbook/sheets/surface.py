@@ -25,7 +25,6 @@ from gdsheet.descent.recipe import COUNTED, ROW_LOSS, ROWS
 from gdsheet.report.thinning import spread_out
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.appearance import outline
-from gdsheet.workbook.charts import Figure, draw
 from gdsheet.workbook.columns import Scope, guarded
 from gdsheet.workbook.draft import Draft, Point, of
 from gdsheet.workbook.grid import Sheet
@@ -53,14 +52,13 @@ def write(
     result: Scope,
     final_loss: Ref,
     products: Products | None,
-    path: Figure,
 ) -> None:
     say, pair = draft.say, draft.pair
     rows = _AXIS + 1 + np.arange(_SIDE if len(pair) > 1 else 1)[:, None]
     below = int(rows[-1, 0]) + 2
     sheet.widths |= dict.fromkeys(range(2, _SIDE + 2), 10.0)
-    sheet.band(below + 17, 1, 5, say("surface.scale"), SECTION)
-    centres, spacings = _put_scales(draft, sheet, descent, below + 18)
+    sheet.band(below, 1, 5, say("surface.scale"), SECTION)
+    centres, spacings = _put_scales(draft, sheet, descent, below + 1)
 
     sheet.put(_AXIS_NAME, 2, f"{pair[0].name} →", Role.PARAMETER.heading.but(align="left", wrap=False))
     moved: dict[Sym, Expr] = {}
@@ -82,16 +80,15 @@ def write(
     sheet.heights |= dict.fromkeys(rows[:, 0].tolist(), 21)
 
     area = Ref(sheet.name, int(rows[0, 0]), 2, None, (int(rows[-1, 0]), _SIDE + 1))
-    _mark_path(draft, sheet, workings, descent, area, centres, spacings, below + 22)
+    _mark_path(draft, sheet, workings, descent, area, centres, spacings, below + 5)
     shades = ColorScaleRule("min", None, "FFFFFF", "percentile", 50, "FBDDC2", "max", None, "E98B45")  # type: ignore[no-untyped-call]
     sheet.settings.conditional_formatting.add(area.spell(sheet.name), shades)
-    draw(sheet, path, below, 2, (14, 8.5))
     notes = ["explanation", *["others"] * (len(draft.problem.free) > 2), *["sampled"] * sampled]
     words = " ".join(
         say(f"surface.{note}", rows=LONG) for note in (notes if loss is not None else ["too_long"])
     )
     sheet.introduce(say("surface.title"), words, _SIDE)
-    sheet.printed = (below + 16, _SIDE + 1)
+    sheet.printed = (below - 1, _SIDE + 1)
 
 
 def _put_scales(
