@@ -41,7 +41,7 @@ def main() -> None:
     for lesson in built_in():
         picture(lesson, lesson, "", 249, dots=110)
     picture("start-ja", "plane", "", 249, lang="ja")
-    picture("steps", "plane", "Every step, worked out", 300)
+    picture("steps", "plane", "Every step, worked out", 291)
     picture("inspect", "xor", "One step in close-up", 345)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))

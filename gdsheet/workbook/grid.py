@@ -102,6 +102,8 @@ class Sheet:
             if spelling.longest > limits.EXCEL_FORMULA_CHARACTERS:
                 limit = limits.EXCEL_FORMULA_CHARACTERS
                 raise InputError("book.long_formula", sheet=self.name, length=spelling.longest, limit=limit)
+            if spelling.longest > 4 * limits.EXCEL_NESTING and spelling.nesting > limits.EXCEL_NESTING:
+                raise InputError("book.deep_formula", sheet=self.name, limit=limits.EXCEL_NESTING)
             content = value_of(content) if value is None else value
             if np.asarray(content).dtype == float:
                 content = as_stored(content)

@@ -5,6 +5,7 @@ be arrays, so that one expression fills a column of every step at once. By conve
 over data rows, and a quantity of a whole step has length 1 there. NaN stands for an error value.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -123,6 +124,19 @@ class Spelling(NamedTuple):
 
     parts: list[Any]  # text, rows, text, rows, …, text
     array_entry: bool
+
+    @property
+    def nesting(self) -> int:
+        """How deep functions lie within functions."""
+        opened: list[bool] = []
+        deepest = 0
+        for token in re.findall(r'"[^"]*"|[A-Z0-9]?\(|\)', "".join(self.parts[::2])):
+            if token.endswith("("):
+                opened.append(token != "(")
+                deepest = max(deepest, sum(opened))
+            elif token == ")":
+                opened.pop()
+        return deepest
 
     @property
     def longest(self) -> int:

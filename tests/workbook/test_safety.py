@@ -12,6 +12,7 @@ import gdsheet
 from gdsheet.errors import GdsheetError, InputError
 from gdsheet.workbook.verify import read_values, verify_workbook
 
+DEEP = "h0 = x1;" + "".join(f"h{n + 1} = sin(sin(h{n}));" for n in range(33)) + "y = w*h33"
 AWKWARD = ["=1+1", "</script>", "A1", "{{ x }}", 'a "b" & {0}', "a b", "a-b", "広さ (m²)", "«limit»"]
 
 
@@ -68,6 +69,7 @@ def test_an_edited_workbook_and_the_input_are_never_replaced(tmp_path):
     [
         (synthetic(1000), {"steps": 50_000, "detail": "all"}, "limit is 5,000,000"),
         ({"x": [1, 1e200], "y": [1, 2]}, {}, "line 2, column x"),
+        (synthetic(5), {"model": DEEP, "steps": 1}, "nest more than 64"),
         (synthetic(5, 200), {}, "limit is 200"),
         (synthetic(5), {"hidden": "20,20"}, "limit is 200"),
         (synthetic(5), {"steps": 100_001}, "100,000"),

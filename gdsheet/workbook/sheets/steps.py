@@ -65,6 +65,7 @@ def _put_blocks(
     block.put_groups(sheet, _GROUPS)
     if size > _TALL:
         block.put_headings(sheet, frozen)
+        sheet.settings.print_title_rows = f"{frozen}:{frozen}"
     sheet.freeze(frozen, INDEX_COLUMN)
     titles = np.array([[draft.say("steps.step", step=step)] for step in range(detail)], dtype=object)
     sheet.put(block.top, INDEX_COLUMN, titles, SECTION.but(line=""))
