@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from gdsheet.locales import DEFAULT_LANGUAGE, Message, catalogue, languages
+from gdsheet.locales import DEFAULT_LANGUAGE, Message, catalogue, first_few, languages
 
 
 class GdsheetError(Exception):
@@ -32,7 +32,7 @@ def suggestion(word: str, choices: Iterable[str]) -> Message:
     known = list(choices)
     if close := difflib.get_close_matches(word, known, n=1):
         return Message("error.did_you_mean", name=close[0])
-    return Message("error.choose_from", names=known[:12] + ["…"] * (len(known) > 12))
+    return Message("error.choose_from", names=first_few(known, 12))
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from gdsheet.classroom.paper import Paper
 from gdsheet.classroom.scoring import Script
 from gdsheet.classroom.submissions import Status
 from gdsheet.files import Writer
-from gdsheet.locales import Message, catalogue
+from gdsheet.locales import Message, catalogue, first_few
 from gdsheet.report.export import csv_bytes
 from gdsheet.workbook.grid import Book, Sheet
 from gdsheet.workbook.package import Package
@@ -80,7 +80,7 @@ class GradeTable:
         say, lines = self.say, [self._headline()]
         for status in list(Status)[1:]:
             if named := [row.id or row.file for row in self.rows if row.status == status]:
-                shown = named[:10] + ["…"] * (len(named) > 10)
+                shown = first_few(named, 10)
                 lines.append(
                     say("classroom.graded.status", status=self._status(status), count=len(named), names=shown)
                 )

@@ -15,10 +15,11 @@ from gdsheet.algebra.names import folded
 from gdsheet.algebra.to_numpy import Array
 from gdsheet.data import Table
 from gdsheet.errors import InputError
-from gdsheet.locales import Message
+from gdsheet.locales import Message, first_few
 from gdsheet.settings import Settings
 
 Indices = NDArray[np.intp]
+_LISTED = 50
 
 
 class Gap(NamedTuple):
@@ -78,15 +79,21 @@ class Dataset:
         notes = []
         for column in dict.fromkeys(gap.column for gap in self.gaps):
             lines = [gap.line for gap in self.gaps if gap.column == column]
-            notes.append(Message("dataset.gaps", count=len(lines), column=column, lines=_some(lines)))
+            notes.append(
+                Message("dataset.gaps", count=len(lines), column=column, lines=first_few(lines, _LISTED))
+            )
         if self.excluded:
-            notes.append(Message("dataset.excluded", lines=_some(self.excluded)))
+            notes.append(Message("dataset.excluded", lines=first_few(self.excluded, _LISTED)))
         if self.skipped:
-            notes.append(Message("dataset.skipped", lines=_some(self.skipped)))
+            notes.append(Message("dataset.skipped", lines=first_few(self.skipped, _LISTED)))
         for reason in dict.fromkeys(self.ignored.values()):
             columns = [column for column in self.ignored if self.ignored[column] == reason]
             notes.append(
-                Message("dataset.ignored", columns=_some(columns), why=Message(f"dataset.why.{reason}"))
+                Message(
+                    "dataset.ignored",
+                    columns=first_few(columns, _LISTED),
+                    why=Message(f"dataset.why.{reason}"),
+                )
             )
         if self.usable > len(self):
             notes.append(Message("dataset.sampled", count=len(self), usable=self.usable))
@@ -101,10 +108,6 @@ def labels_of(table: Table, column: str) -> list[str | None]:
         text: spellings.setdefault(folded(text), text) for text, _ in Counter(texts).most_common() if text
     }
     return [usual[text] if text else None for text in texts]
-
-
-def _some(items: Sequence[object], most: int = 50) -> list[object]:
-    return [*items[:most], *["…"] * (len(items) > most)]
 
 
 def select(

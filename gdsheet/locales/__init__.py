@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -54,6 +54,11 @@ class Catalogue:
 @cache
 def catalogue(language: str = DEFAULT_LANGUAGE) -> Catalogue:
     return Catalogue(language)
+
+
+def first_few(items: Sequence[object], most: int) -> list[str]:
+    """For a list in a message: the first items, and an ellipsis if there are more."""
+    return [*map(str, items[:most]), *["…"] * (len(items) > most)]
 
 
 def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -7,7 +7,7 @@ from gdsheet.algebra.to_text import text
 from gdsheet.descent.dataset import Dataset
 from gdsheet.descent.diagnosis import diagnose
 from gdsheet.descent.run import Run
-from gdsheet.locales import Catalogue
+from gdsheet.locales import Catalogue, first_few
 from gdsheet.report.wording import (
     READABLE_PARAMETERS,
     contender_name,
@@ -79,8 +79,7 @@ def _descent(run: Run, say: Catalogue) -> list[str]:
     if problem.batched:
         lines.append(say("summary.batches", size=problem.batch_size, steps=problem.steps_per_epoch))
     if terms := list(dict.fromkeys(text(column.term) for column in problem.scaling.columns)):
-        shown = terms[:READABLE_PARAMETERS] + ["…"] * (len(terms) > READABLE_PARAMETERS)
-        lines.append(say("summary.scaled", terms=shown))
+        lines.append(say("summary.scaled", terms=first_few(terms, READABLE_PARAMETERS)))
     if problem.scaling.units:
         lines.append(say("summary.units", units=units_text(problem)))
     return lines

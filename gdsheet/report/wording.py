@@ -9,7 +9,7 @@ from gdsheet.algebra.to_text import text
 from gdsheet.descent.problem import Problem
 from gdsheet.descent.reading import DEFAULT_ACTIVATION
 from gdsheet.descent.run import Run
-from gdsheet.locales import Catalogue
+from gdsheet.locales import Catalogue, first_few
 
 # With more parameters than this, a fitted equation is too long to read as one line.
 READABLE_PARAMETERS = 12
@@ -64,13 +64,13 @@ def fitted_text(problem: Problem, parameters: Mapping[str, float]) -> str:
     if finite and len(problem.typed) == 1 and len(parameters) <= READABLE_PARAMETERS:
         symbol, expr = problem.typed[0]
         return equation_text(Equation(symbol, with_numbers(expr, parameters)))
-    shown = [f"{name} = {number(value)}" for name, value in parameters.items()][:READABLE_PARAMETERS]
-    return ", ".join(shown + ["…"] * (len(parameters) > READABLE_PARAMETERS))
+    shown = [f"{name} = {number(value)}" for name, value in parameters.items()]
+    return ", ".join(first_few(shown, READABLE_PARAMETERS))
 
 
 def units_text(problem: Problem) -> list[str]:
     listed = [f"{parameter.name} × {unit:g}" for parameter, unit in problem.scaling.units.items()]
-    return listed[:6] + ["…"] * (len(listed) > 6)
+    return first_few(listed, 6)
 
 
 def title_of(problem: Problem, say: Catalogue) -> str:

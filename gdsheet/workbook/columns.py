@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from gdsheet.algebra.expression import ONE, Equation, Expr, Kind, Num, Op, Sym, rewrite, substitute, symbols
 from gdsheet.algebra.to_text import text
 from gdsheet.algebra.tokens import display_width
@@ -169,6 +171,14 @@ def live_rule(expr: Expr, scope: Scope) -> Expr:
         return scope[node] if isinstance(node, Sym) else None
 
     return rewrite(no_underflow(expr), live)
+
+
+def as_ranges(scope: Scope, rows: slice) -> Scope:
+    """The scope with these rows of each column as one range."""
+    return {
+        symbol: cells[rows].whole if isinstance(cells, Ref) and np.ndim(cells.row) == 1 else cells
+        for symbol, cells in scope.items()
+    }
 
 
 def put_headings(sheet: Sheet, row: Rows, first: int, columns: Sequence[Column]) -> None:

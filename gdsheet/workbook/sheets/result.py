@@ -14,7 +14,7 @@ from gdsheet.descent.judge import class_shares
 from gdsheet.descent.recipe import COUNTED, ROW_LOSS, ROWS
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.appearance import blank_unused
-from gdsheet.workbook.columns import Scope, put_groups, put_headings, put_rows
+from gdsheet.workbook.columns import Scope, as_ranges, put_groups, put_headings, put_rows
 from gdsheet.workbook.draft import Draft, Point
 from gdsheet.workbook.grid import Sheet
 from gdsheet.workbook.live import Ref, across, down
@@ -108,15 +108,8 @@ class _Summary:
         self.row = _HEADINGS
         self.learnt: Ref | None = None  # FALSE on a plateau
         self.measures: dict[str, Ref] = {}
-        self.training = {**self.part(slice(draft.plan.rows)), **data.ranges}
+        self.training = {**as_ranges(rows, slice(draft.plan.rows)), **data.ranges}
         sheet.widths[1] = 30
-
-    def part(self, rows: slice) -> Scope:
-        """The scope with each column as a range."""
-        return {
-            symbol: cells[rows].whole if isinstance(cells, Ref) and np.ndim(cells.row) == 1 else cells
-            for symbol, cells in self.rows.items()
-        }
 
     def line(self, label: str, content: Any, style: Any = NUMBER) -> Ref:
         self.row += 1
@@ -140,7 +133,7 @@ class _Summary:
     def put_measures(self, losses: Ref) -> None:
         parts = {"": self.training}
         if held_out := self.problem.settings.test_rows:
-            parts["test_"] = {**self.part(slice(self.problem.rows, None)), ROWS: mul(held_out)}
+            parts["test_"] = {**as_ranges(self.rows, slice(self.problem.rows, None)), ROWS: mul(held_out)}
         self.measure("first_loss", losses.at(0))
         for prefix, part in parts.items():
             self.measure(

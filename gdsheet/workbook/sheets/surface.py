@@ -25,7 +25,7 @@ from gdsheet.descent.recipe import COUNTED, ROW_LOSS, ROWS
 from gdsheet.report.thinning import spread_out
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.appearance import outline
-from gdsheet.workbook.columns import Scope, guarded
+from gdsheet.workbook.columns import Scope, as_ranges, guarded
 from gdsheet.workbook.draft import Draft, Point, of
 from gdsheet.workbook.grid import Sheet
 from gdsheet.workbook.live import Ref, spell
@@ -126,10 +126,7 @@ def _quadratic(draft: Draft, descent: Mapping[Sym, Ref], final_loss: Ref, produc
 def _over_rows(draft: Draft, result: Scope) -> Loss | None:
     """Only what the two parameters change is worked out again. Result's columns supply the rest."""
     problem, count = draft.problem, min(draft.plan.rows, LONG)
-    scope = {
-        symbol: cells[:count].whole if isinstance(cells, Ref) and np.ndim(cells.row) == 1 else cells
-        for symbol, cells in result.items()
-    }
+    scope = as_ranges(result, slice(count))
     changed: list[Equation] = []
     for symbol, expr in (guarded(problem, equation) for equation in draft.recipe.scoring):
         used = symbols(expr)
