@@ -32,8 +32,6 @@ def dress(book: Book) -> None:
         sheet.settings.sheet_view.showGridLines = False
         sheet.settings.sheet_format.defaultRowHeight = ROW_HEIGHT
         sheet.settings.sheet_format.customHeight = True  # or LibreOffice measures every row on loading
-        if not sheet.handout:
-            sheet.settings.sheet_properties.tabColor = RULE
         _set_widths(sheet)
         _tidy_numbers(sheet)
         _set_up_printing(sheet)

@@ -19,7 +19,7 @@ from gdsheet.algebra.tokens import display_width
 from gdsheet.errors import InputError
 from gdsheet.workbook.live import Name, Ref, Rows, as_stored, spell, value_of
 from gdsheet.workbook.rows_xml import Strip
-from gdsheet.workbook.styles import LOGICAL, NOTE, PLAIN, ROW_HEIGHT, TITLE, Style
+from gdsheet.workbook.styles import LOGICAL, NOTE, PLAIN, ROW_HEIGHT, RULE, TITLE, Style
 
 COLUMN_WIDTH = 12.0
 _NUMBER_WIDTH = 12.0  # holds the longest tidied number, -1.00E+100, so that none shows as ###
@@ -37,8 +37,10 @@ class Book:
         self._taken: set[str] = set()
 
     def sheet(self, name: str, *, handout: bool = True) -> "Sheet":
-        """Without `handout`, the sheet is working that a PDF leaves out."""
+        """Without `handout`, the sheet is working: its tab is grey, and a PDF leaves it out."""
         self.sheets.append(Sheet(self, name, handout))
+        if not handout:
+            self.sheets[-1].settings.sheet_properties.tabColor = RULE
         return self.sheets[-1]
 
     def name(self, wanted: str, value: Any) -> Name:

@@ -11,6 +11,7 @@ from gdsheet.descent.problem import Problem
 from gdsheet.descent.recipe import Recipe, build_recipe
 from gdsheet.descent.run import requested_steps
 from gdsheet.errors import InputError
+from gdsheet.locales import Message
 from gdsheet.methods.optimizers import OPTIMIZERS
 from gdsheet.workbook.columns import guarded
 
@@ -181,5 +182,8 @@ def refuse_if_too_large(problem: Problem, steps: int | None = None) -> None:
         raise InputError("book.too_many_formulas", count=round(count, -4), limit=limits.FORMULAS)
     if plan.detail(steps) * (plan.block_rows + 10 * (plan.block_rows > 1)) > limits.EXCEL_ROWS:
         raise InputError(
-            "book.large_sheet", sheet="Steps", rows=limits.EXCEL_ROWS, columns=limits.EXCEL_COLUMNS
+            "book.large_sheet",
+            sheet=Message("tab.steps.name"),
+            rows=limits.EXCEL_ROWS,
+            columns=limits.EXCEL_COLUMNS,
         )

@@ -96,6 +96,7 @@ def test_has_the_contracted_sheets_and_names_and_readable_formulas(lesson_workbo
         "gradient_check",
     }
     assert wanted <= set(book.defined_names)
+    assert [sheet.title for sheet in book if sheet.sheet_properties.tabColor] == ["Exact", "Workings"]
     assert len(book["Start"]._charts) == 3
     assert all(book[name].freeze_panes for name in ("Data", "Steps", "Descent"))
     formulas = [cell.value for row in book["Steps"].iter_rows() for cell in row if cell.data_type == "f"]

@@ -156,3 +156,8 @@ def test_a_long_table_of_classes_is_learnt_in_batches_rather_than_in_one_step(tm
     result = gdsheet.build(data, output=tmp_path, format="xlsx")
     assert "batches of 16" in str(result)
     assert result.accuracy > gdsheet.run(data, steps=300).accuracy - 0.03
+
+
+def test_a_sheet_that_is_too_long_is_named_in_the_readers_language(tmp_path):
+    with pytest.raises(InputError, match="計算過程"):
+        gdsheet.build(synthetic(2, 1), steps=100_000, detail="all", lang="ja", output=tmp_path)
