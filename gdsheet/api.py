@@ -9,11 +9,15 @@ from typing import Any
 from gdsheet.algebra.to_numpy import Array
 from gdsheet.algebra.tokens import display_width
 from gdsheet.descent.posing import pose
-from gdsheet.descent.run import Run, descend
+from gdsheet.descent.run import Run
+from gdsheet.descent.tuning import descend
 from gdsheet.errors import speaking
 from gdsheet.locales import Catalogue, catalogue
+from gdsheet.methods.optimizers import PARAMETERS
 from gdsheet.report.export import as_dict
 from gdsheet.report.summary import summary
+from gdsheet.report.verdict import sentence
+from gdsheet.settings import read_options
 from gdsheet.source import open_job
 
 
@@ -22,12 +26,18 @@ class Result:
     """A finished run. Printing it gives the summary; a notebook also draws the loss curve."""
 
     _run: Run
+    _options: dict[str, Any]  # as they were given
     files: list[Path] = field(default_factory=list)
 
     @property
     def status(self) -> str:
         """`converged`, `not-converged` or `diverged`."""
         return self._run.status.value
+
+    @property
+    def verdict(self) -> str:
+        """The sentence that the workbook and the page show."""
+        return sentence(self._run, self._say)
 
     @property
     def learning_rate(self) -> float:
@@ -64,7 +74,7 @@ class Result:
     @property
     def path(self) -> dict[str, Array]:
         """Each free parameter at steps 0 to N, in the units descended in."""
-        return {parameter.name: self._run.history[parameter] for parameter in self._run.problem.free}
+        return {parameter.name: self._run.of(PARAMETERS, parameter) for parameter in self._run.problem.free}
 
     def to_dict(self) -> dict[str, Any]:
         """What `run --format json` prints, except that a number may be NaN or infinite."""
@@ -76,7 +86,7 @@ class Result:
 
     def __repr__(self) -> str:
         label = self._say("summary.label.files")
-        lines = summary(self._run, self._say)
+        lines = summary(self._run, self._options, self._say)
         lines += [("" if index else label, str(path)) for index, path in enumerate(self.files)]
         width = max(display_width(label) for label, _ in lines) + 2
         return "\n".join(label + " " * (width - display_width(label)) + line for label, line in lines)
@@ -84,7 +94,7 @@ class Result:
     def _repr_html_(self) -> str:
         from gdsheet.page import notebook_html
 
-        return notebook_html(self._run)
+        return notebook_html(self._run, summary(self._run, self._options, self._say))
 
 
 def run(source: Any, **options: Any) -> Result:
@@ -94,7 +104,7 @@ def run(source: Any, **options: Any) -> Result:
     """
     job = open_job(source, options)
     with speaking(job.settings.lang):
-        return Result(descend(pose(job.table, job.settings)))
+        return Result(descend(pose(job.table, job.settings), past_a_workbook=True), read_options(options))
 
 
 def build(
@@ -111,7 +121,8 @@ def build(
 
     job = open_job(source, options)
     with speaking(job.settings.lang):
-        result = Result(*build_files(job, Path(output), format, force=force))
+        finished, files = build_files(job, Path(output), format, force=force)
+    result = Result(finished, read_options(options), files)
     if open:
         open_files(result.files)
     return result

@@ -6,15 +6,16 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from gdsheet.descent.plan import Plan, requested_steps
 from gdsheet.descent.posing import pose
-from gdsheet.descent.run import Run, descend
+from gdsheet.descent.run import Run
+from gdsheet.descent.tuning import descend
 from gdsheet.errors import InputError, suggestion
 from gdsheet.files import Writer, check_targets, safe_name, write_files
 from gdsheet.locales import catalogue
 from gdsheet.report.export import as_csv, as_json
 from gdsheet.source import Job
 from gdsheet.workbook.assembly import Workbook, build_workbook
-from gdsheet.workbook.plan import affordable_steps, in_batches_if_needed, refuse_if_too_large
 
 FORMATS = ("xlsx", "html", "csv", "json", "ods", "pdf")
 THROUGH_OFFICE = {"ods", "pdf"}
@@ -36,10 +37,9 @@ def build_files(
         require_office()
     problem = pose(job.table, job.settings)
     with_workbook = bool({"xlsx", *THROUGH_OFFICE}.intersection(wanted))
-    if with_workbook:
-        problem = in_batches_if_needed(problem)
-        refuse_if_too_large(problem)
-    run = descend(problem, affordable_steps(problem)) if with_workbook else descend(problem)
+    if with_workbook and (steps := requested_steps(problem)):
+        Plan(problem).refuse_if_too_large(steps)
+    run = descend(problem)
     outputs = _Outputs(run, f"{stem}.xlsx" if "xlsx" in wanted else None, with_workbook)
     contents = {file_name: outputs.content(name) for file_name, name in names.items()}
     return run, write_files(folder, contents, force=force, inputs=job.inputs)
@@ -61,7 +61,7 @@ class _Outputs:
         if name == "html":
             from gdsheet.page import render_page
 
-            cells = self.workbook.cells if self.with_workbook else None
+            cells = self.workbook.addresses if self.with_workbook else None
             return render_page(self.run, cells, self.workbook_file).encode()
         if name == "csv":
             return codecs.BOM_UTF8 + as_csv(self.run)  # without the mark, Excel misreads UTF-8

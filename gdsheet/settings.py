@@ -151,7 +151,7 @@ class Settings:
     loss: str | None = _choice(list(LOSSES), "model")
     init: Mapping[str, float] | None = _option(_assignments, "model", "a=1,b=0", example="{ a = 1, b = 0 }")
     freeze: tuple[str, ...] = _option(_list_of(_text), "model", "b1,b2", (), example='["b"]')
-    scale: str = _choice(["auto", "none", "standard"], "model", "auto")
+    scale: str = _choice(["auto", "none", "suited", "standard"], "model", "auto")
 
     optimizer: str = _choice(list(OPTIMIZERS), "training", "gd")
     batch_size: int | None = _option(_whole(1, limits.ROWS), "training", "N", example="8")

@@ -10,8 +10,9 @@ from openpyxl.utils import column_index_from_string, range_boundaries
 MAIN = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
 # All in Excel 2007, and none of them volatile.
 FUNCTIONS = re.compile(
-    "ABS|AND|AVERAGE|CHOOSE|COS|COUNT|COUNTA|COUNTIF|COUNTIFS|EXACT|EXP|FIXED|IF|IFERROR|INDEX|INT|ISERROR"
-    "|ISNUMBER|LEFT|LN|LOG10|MATCH|MAX|MIN|N|OR|PI|ROWS|SIGN|SIN|SQRT|STDEVP|SUMPRODUCT|TANH"
+    "ABS|AND|CHOOSE|COLUMN|COS|COUNT|COUNTA|COUNTIF|COUNTIFS|EXACT|EXP|FIXED|IF|IFERROR|INDEX|INT|ISERROR"
+    "|ISNUMBER|ISTEXT|LEFT|LN|LOG10|MATCH|MAX|MIN|MINVERSE|MMULT|N|NOT|OR|PI|ROW|SIGN|SIN|SQRT|SUMPRODUCT"
+    "|TANH|TRANSPOSE"
 )
 LIKE_A_CELL = re.compile(r"[a-z]{1,3}\d+|r\d*(c\d*)?|c\d*", re.IGNORECASE)
 STRING = re.compile(r'"((?:[^"]|"")*)"')

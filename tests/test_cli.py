@@ -47,7 +47,7 @@ def test_json_is_strict_and_alone_on_standard_output(cli):
         None,
         None,
     )
-    assert "largest stable rate" in err
+    assert "Stay below 0.132" in err
 
 
 @pytest.mark.parametrize(

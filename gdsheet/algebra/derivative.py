@@ -1,4 +1,4 @@
-"""Derivatives of one expression. `descent.recipe` chains them through a model's named equations."""
+"""Derivatives of one expression. `program.recipe` chains them through a model's named equations."""
 
 from gdsheet.algebra.expression import UNIT, ZERO, Expr, Op, Sym, call
 from gdsheet.algebra.functions import FUNCTIONS

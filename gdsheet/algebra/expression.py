@@ -11,18 +11,21 @@ from typing import NamedTuple
 class Kind(StrEnum):
     """What a symbol stands for. Kinds keep users' names and derived names from ever colliding."""
 
+    AXIS = auto()
     DATA = auto()
     ONE = auto()  # the intercept's input
     SCALED = auto()
     MEAN = auto()
     SPREAD = auto()
-    COUNTED = auto()  # 1 for a row in use, 0 for a spare one
     PARAMETER = auto()
+    START = auto()
+    EXACT = auto()  # a parameter at the optimum
     ORIGINAL = auto()  # a parameter in the table's own units
     VALUE = auto()  # an intermediate that the model defines
     NET = auto()  # what goes into an activation
     SHIFT = auto()  # guards against overflow; no result depends on its value
     PREDICTION = auto()
+    LOGARITHM = auto()  # of a class's probability, worked out so that it cannot overflow
     RESIDUAL = auto()
     ROW_LOSS = auto()
     DELTA = auto()
@@ -37,6 +40,11 @@ class Kind(StrEnum):
     STATE = auto()
     UPDATE = auto()
     NEXT = auto()
+    TRAIL = auto()  # another quantity, at every step
+    # What judges a run: one number for all of it, for each row, or for each parameter.
+    MEASURE = auto()
+    ROW_MEASURE = auto()
+    PARAMETER_MEASURE = auto()
 
 
 class Expr:
@@ -92,7 +100,7 @@ class Sym(Expr):
 
 @dataclass(frozen=True, slots=True)
 class Op(Expr):
-    """`add` and `mul` of two or more arguments, `neg`, `div`, `pow`, or an entry of `FUNCTIONS`."""
+    """`add` and `mul` of two or more arguments, `neg`, `div`, `pow`, one of `FUNCTIONS`, or of `axes`."""
 
     name: str
     args: tuple[Expr, ...]
@@ -101,6 +109,14 @@ class Op(Expr):
 class Equation(NamedTuple):
     symbol: Sym
     expr: Expr
+
+
+class Carry(NamedTuple):
+    """A quantity that comes from the step before: `later` is worked out there, and `first` opens step 0."""
+
+    symbol: Sym
+    first: Expr
+    later: Expr
 
 
 ZERO, UNIT = Num(0.0), Num(1.0)
@@ -160,6 +176,10 @@ def inline(equations: Iterable[Equation]) -> dict[Sym, Expr]:
     for symbol, expr in equations:
         written[symbol] = substitute(expr, written)
     return written
+
+
+def size(expr: Expr) -> int:
+    return sum(1 for _ in walk(expr))
 
 
 def inlined_size(equations: Iterable[Equation]) -> int:

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from gdsheet.algebra.expression import ZERO, Expr, call
+from gdsheet.algebra.expression import ZERO, Expr, Op, call
 
 
 @dataclass(frozen=True)
 class Function:
-    """Templates take the argument as {0}, or as {1} with brackets if it is not a single item."""
+    """Templates take the arguments as {0}, as {1} with brackets if need be, or one by one from {2} on."""
 
     numpy: str
     excel: str
@@ -17,6 +17,19 @@ class Function:
     excel_array: str = ""  # where `excel` would collapse a range to one value
     activation: bool = False
     typed: bool = True  # whether a model may use it
+    logical: bool = False  # whether a cell shows it as TRUE or FALSE
+
+
+def _test(numpy: str, excel: str, javascript: str) -> Function:
+    return Function(numpy, excel, javascript, typed=False, logical=True)
+
+
+def _comparison(sign: str, spreadsheet_sign: str, numpy: str) -> Function:
+    return _test(
+        f"compared(np.{numpy},{{0}})",
+        f"({{2}}{spreadsheet_sign}{{3}})",
+        f"((a,b)=>isFinite(a)&&isFinite(b)?+(a{sign}b):NaN)({{0}})",
+    )
 
 
 FUNCTIONS = {
@@ -65,8 +78,26 @@ FUNCTIONS = {
         typed=False,
     ),
     "max": Function("reduce(np.maximum,({0},))", "MAX({0})", "Math.max({0})", typed=False),
+    "min": Function("reduce(np.minimum,({0},))", "MIN({0})", "Math.min({0})", typed=False),
     "pi": Function("np.pi", "PI()", "Math.PI", typed=False),
+    "floor": Function("np.floor({0})", "INT({0})", "Math.floor({0})", typed=False),
+    "log10": Function("np.log10({0})", "LOG10({0})", "Math.log10({0})", typed=False),
+    # See `logic`. NaN and infinity stand for a spreadsheet's errors.
+    "at_most": _comparison("<=", "<=", "less_equal"),
+    "above": _comparison(">", ">", "greater"),
+    "equal": _comparison("===", "=", "equal"),
+    "all": _test("reduce(np.minimum,({0},))", "AND({0})", "Math.min({0})"),
+    "any": _test("reduce(np.maximum,({0},))", "OR({0})", "Math.max({0})"),
+    "not": _test("(1-{1})", "NOT({0})", "(1-{1})"),
+    "holds": _test("(1.0*np.equal({0},1))", "IFERROR({0},FALSE)", "(+({1}===1))"),
+    "is_error": _test("(1.0*~np.isfinite({0}))", "ISERROR({0})", "(+!isFinite({0}))"),
+    "if_error": Function("rescued({0})", "IFERROR({0})", "((a,b)=>isFinite(a)?a:b)({0})", typed=False),
+    "when": Function("chosen({0})", "IF({0})", "((t,a,b)=>isNaN(t)?NaN:t?a:b)({0})", typed=False),
 }
 
 TYPED_FUNCTIONS = [name for name, function in FUNCTIONS.items() if function.typed]
 ACTIVATIONS = [name for name, function in FUNCTIONS.items() if function.activation]
+
+
+def is_logical(expr: Expr) -> bool:
+    return isinstance(expr, Op) and expr.name in FUNCTIONS and FUNCTIONS[expr.name].logical

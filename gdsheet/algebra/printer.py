@@ -82,6 +82,11 @@ class Printer:
         raise NotImplementedError
 
     def function(self, name: str, args: tuple[Expr, ...]) -> str:
-        plain = ",".join(map(self, args))
+        template = self.template(FUNCTIONS[name])
+        each = [self.argument(arg, template) for arg in args]
+        plain = ",".join(each)
         single = all(self.precedence(arg) == ATOM for arg in args)
-        return self.template(FUNCTIONS[name]).format(plain, plain if single else self.bracket(plain))
+        return template.format(plain, plain if single else self.bracket(plain), *each)
+
+    def argument(self, expr: Expr, template: str) -> str:
+        return self(expr)

@@ -1,7 +1,7 @@
 """Expressions as spreadsheet formulas."""
 
 from gdsheet.algebra.expression import Expr, Op
-from gdsheet.algebra.functions import FUNCTIONS, Function
+from gdsheet.algebra.functions import FUNCTIONS, Function, is_logical
 from gdsheet.algebra.printer import Namer, Printer
 
 
@@ -17,6 +17,11 @@ class ExcelPrinter(Printer):
         text = self(expr)
         wrapped = isinstance(expr, Op) and expr.name in FUNCTIONS and text.startswith("(")
         return text[1:-1] if wrapped else text
+
+    def argument(self, expr: Expr, template: str) -> str:
+        if not template.startswith("("):
+            return self.formula(expr)
+        return self(1 * expr if is_logical(expr) else expr)  # in Excel, even FALSE is above every number
 
     def number(self, value: float) -> str:
         return super().number(value).upper()

@@ -1,6 +1,5 @@
-"""Expressions as MathML, with the few forms that only a reader needs: Σ, ∂ and ⋯."""
+"""Expressions as MathML, with the few forms that only a reader needs: ∂ and ⋯."""
 
-import math
 import re
 import unicodedata
 from collections.abc import Mapping
@@ -10,6 +9,7 @@ from itertools import pairwise
 from markupsafe import escape
 
 from gdsheet.algebra.expression import Expr, Kind, Num, Op, Sym, is_op, operands
+from gdsheet.algebra.numerals import split
 from gdsheet.algebra.printer import ATOM, POWER, PRODUCT, Printer
 
 DOTS = Op("dots", ())
@@ -33,7 +33,7 @@ _SUBSCRIPTED = {
     Kind.TERM: "g",
 }
 _TYPED = (Kind.DATA, Kind.PARAMETER, Kind.VALUE, Kind.SCALED)
-_LETTERS = {Kind.COUNTED: "c", Kind.ROW_LOSS: "ℓ", Kind.ROWS: "N", Kind.LOSS: "E", Kind.TIME: "t"}
+_LETTERS = {Kind.ROW_LOSS: "ℓ", Kind.ROWS: "N", Kind.LOSS: "E", Kind.TIME: "t"}
 # The stylesheet gives each role its colour.
 ROLES = {
     Kind.PARAMETER: "parameter",
@@ -43,11 +43,6 @@ ROLES = {
     Kind.TERM: "gradient",
     Kind.GRADIENT: "gradient",
 }
-
-
-def summed(expr: Expr) -> Expr:
-    """Σ over the rows."""
-    return Op("sum", (expr,))
 
 
 def partial(top: Expr, bottom: Expr) -> Expr:
@@ -185,7 +180,7 @@ class MathMLPrinter(Printer):
 
     def function(self, name: str, args: tuple[Expr, ...]) -> str:
         if name == "sum":
-            return f"<mrow><mo>∑</mo>{self.operand(args[0], PRODUCT)}</mrow>"
+            return f"<mrow><mo>∑</mo>{self.operand(args[1], PRODUCT)}</mrow>"
         if name == "partial":
             top, bottom = (f"<mrow>{PARTIAL}{self.operand(arg, ATOM)}</mrow>" for arg in args)
             return f"<mfrac>{top}{bottom}</mfrac>"
@@ -206,13 +201,10 @@ class ArithmeticPrinter(MathMLPrinter):
 
 
 def _decimal(value: float) -> str:
-    if not math.isfinite(value):
-        return "<mn>∞</mn>"
-    digits, _, exponent = f"{abs(value):.12g}".partition("e")
-    if not exponent:
+    digits, power = split(abs(value), 12)
+    if not power:
         return f"<mn>{digits}</mn>"
-    power = str(int(exponent)).replace("-", "−")
-    return f"<mrow><mn>{digits}</mn>{_TIMES}<msup><mn>10</mn><mn>{power}</mn></msup></mrow>"
+    return f"<mrow><mn>{digits}</mn>{_TIMES}<msup><mn>10</mn><mn>{split(power)[0]}</mn></msup></mrow>"
 
 
 def _is_word(expr: Expr) -> bool:

@@ -12,6 +12,10 @@ from gdsheet.algebra.functions import Function
 from gdsheet.algebra.printer import Printer
 
 Array = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Numbers = Array | float
+
+_ALONG_AXES = {"sum": "summed({})", "stack": "np.array(({},))", "at": "looked_up({})"}
 
 
 class NumpyPrinter(Printer):
@@ -33,6 +37,11 @@ class NumpyPrinter(Printer):
     def template(self, function: Function) -> str:
         return function.numpy
 
+    def function(self, name: str, args: tuple[Expr, ...]) -> str:
+        if name in _ALONG_AXES:
+            return _ALONG_AXES[name].format(",".join(map(self, args)))
+        return super().function(name, args)
+
 
 class _StrictPrinter(NumpyPrinter):
     """In a spreadsheet an overflow stays an error, even in 1/(1 + exp(800))."""
@@ -46,10 +55,29 @@ def _all_numbers(expr: Expr) -> bool:
     return all(map(_all_numbers, expr.args)) if isinstance(expr, Op) else isinstance(expr, Num)
 
 
+def _summed(weights: Array, body: Numbers) -> Numbers:
+    """Along the last axis. Where earlier axes hold several points, it stays there with length 1."""
+    terms = weights * body
+    total: Numbers = terms.sum(axis=-1, keepdims=terms.ndim > 1)
+    return total
+
+
+_HELPERS: dict[str, Any] = {
+    "np": np,
+    "reduce": reduce,
+    "summed": _summed,
+    "finite": lambda x: x + (x - x),
+    "looked_up": lambda array, position: array[int(position)],
+    "compared": lambda test, a, b: test(a, b) + ((a - a) + (b - b)),
+    "chosen": lambda test, a, b: np.where(np.isnan(test), np.nan, np.where(test, a, b)),
+    "rescued": lambda value, otherwise: np.where(np.isfinite(value), value, otherwise),
+}
+
+
 @lru_cache(maxsize=4096)
 def compiled(source: str) -> Callable[..., Any]:
     """The function `f` that the source defines."""
-    namespace: dict[str, Any] = {"np": np, "reduce": reduce, "finite": lambda x: x + (x - x)}
+    namespace = dict(_HELPERS)
     exec(source, namespace)
     function: Callable[..., Any] = namespace["f"]
     return function
@@ -67,6 +95,14 @@ def evaluate(expr: Expr, value_of: Callable[[Any], Any], *, strict: bool = False
     function = compiled(f"def f(v): return {printer(expr)}")
     with np.errstate(all="ignore"):
         return function(values)
+
+
+def prepared(expr: Expr) -> Callable[[Mapping[Sym, Numbers]], Array]:
+    """An expression as a function of its symbols' values, to be called many times."""
+    leaves: dict[Any, int] = {}
+    code = NumpyPrinter(lambda leaf: f"v[{leaves.setdefault(leaf, len(leaves))}]")(expr)
+    function = compiled(f"def f(v): return {code}")
+    return lambda values: np.asarray(function([values[leaf] for leaf in leaves]))
 
 
 def solve(equations: Iterable[Equation], known: Mapping[Sym, Any]) -> dict[Sym, Any]:

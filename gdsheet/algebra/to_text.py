@@ -5,15 +5,14 @@ import unicodedata
 from collections.abc import Mapping
 
 from gdsheet.algebra.expression import Expr, Kind, Num, Sym
-from gdsheet.algebra.printer import ATOM, Printer
+from gdsheet.algebra.numerals import RAISED, typed
+from gdsheet.algebra.printer import ATOM, PRODUCT, Printer
 
-SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _FORMS = {
     Kind.ONE: "1",
     Kind.SCALED: "{0}′",
     Kind.MEAN: "μ({0})",
     Kind.SPREAD: "σ({0})",
-    Kind.COUNTED: "c",
     Kind.NET: "u({0})",
     Kind.RESIDUAL: "r({0})",
     Kind.ROW_LOSS: "ℓ",
@@ -47,14 +46,16 @@ class TextPrinter(Printer):
     plus, minus, times = " + ", " − ", "·"
 
     def number(self, value: float) -> str:
-        return "½" if value == 0.5 else f"{value:.12g}"
+        return "½" if value == 0.5 else typed(value, 12)
 
     def power(self, base: Expr, exponent: Expr) -> str:
         if isinstance(exponent, Num) and exponent.value.is_integer() and exponent.value < 100:
-            return self.operand(base, ATOM) + self(exponent).translate(SUPERSCRIPTS)
+            return self.operand(base, ATOM) + self(exponent).translate(RAISED)
         return super().power(base, exponent)
 
     def function(self, name: str, args: tuple[Expr, ...]) -> str:
+        if name == "sum":
+            return f"Σ {self.operand(args[1], PRODUCT)}"
         inside = ", ".join(map(self, args))
         return {"pi": "π", "positive": f"[{inside} > 0]"}.get(name, f"{name}({inside})")
 

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from gdsheet.algebra.axes import of, with_total
 from gdsheet.algebra.expression import Expr, Kind, Op, Sym, walk
 from gdsheet.classroom.mistakes import gradient_mistakes, row_mistakes, update_mistakes
 from gdsheet.classroom.outline import BLANK_TABLE, WORKED_ROW, Outline
-from gdsheet.classroom.paper import Item, Mistake, Paper, Spot, Table
-from gdsheet.descent.recipe import ROWS
+from gdsheet.classroom.paper import Item, Mistake, Paper, PrintedTable, Spot
 from gdsheet.methods.optimizers import RATE
+from gdsheet.program.recipe import ROWS
 from gdsheet.report.wording import title_of
-from gdsheet.workbook.draft import of
 
 
 def compose(outline: Outline, rate: float) -> Paper:
@@ -49,17 +49,17 @@ def _items(outline: Outline, step: int) -> Iterator[Item]:
         yield from (in_row(symbol, expr, row) for symbol, expr in outline.working)
     for term, expr in recipe.terms:
         yield from (in_row(term, expr, row) for row in outline.rows)
-        formula = words.spell(recipe.gradient_of(_sum_of(words.spell(expr))))
-        gradient = recipe.gradient_of(outline.summed(term, step))
+        gradient = of(Kind.GRADIENT, term)
+        formula = words.spell(_adding_up(recipe.totals[gradient], words.spell(expr)))
         yield item(
-            of(Kind.GRADIENT, term), 0, gradient, formula, gradient_mistakes(outline, term, expr, step)
+            gradient, 0, recipe.totals[gradient], formula, gradient_mistakes(outline, term, expr, step)
         )
-        for symbol, rule in outline.optimizer.rules(term.name):
+        for symbol, rule in outline.optimizer.rules(of(Kind.PARAMETER, term)):
             yield item(symbol, 0, rule, words.spell(rule), update_mistakes(outline, symbol, rule, step))
 
 
-def _sum_of(spelt: str) -> Sym:
-    return Sym(Kind.VALUE, f"Σ({spelt})")
+def _adding_up(expr: Expr, spelt: str) -> Expr:
+    return with_total(expr, Sym(Kind.VALUE, f"Σ({spelt})"))
 
 
 def _identifier(outline: Outline, symbol: Sym) -> str:
@@ -81,7 +81,7 @@ def _title(outline: Outline, symbol: Sym) -> str:
     return words.owned(symbol)
 
 
-def _tables(outline: Outline, step: int) -> list[Table]:
+def _tables(outline: Outline, step: int) -> list[PrintedTable]:
     words, problem = outline.words, outline.problem
     terms = words.columns(problem.recipe.terms)
     working: list[list[str | Spot]] = [["i", *(column.heading for column in outline.columns)]]
@@ -93,7 +93,7 @@ def _tables(outline: Outline, step: int) -> list[Table]:
     for row in outline.rows:
         working.append([str(row), *(outline.spot(column.symbol, step, row) for column in outline.columns)])
         updates.append([str(row), *(outline.spot(column.symbol, step, row) for column in terms)])
-    for label, *line in zip(outline.line_labels, *map(outline.lines, problem.free), strict=True):
+    for label, *line in zip(outline.line_labels.values(), *map(outline.lines, problem.free), strict=True):
         updates.append([label, *(outline.spot(symbol, step) for symbol in line)])
     return [updates[:2], working, [updates[0], *updates[2:]]]
 
@@ -118,7 +118,7 @@ def _rules(outline: Outline, constants: dict[Sym, float]) -> Iterator[tuple[str,
         if problem.loss.link
         else words.spell(recipe.row_loss.expr)
     )
-    loss = f"E = {words.spell(recipe.loss_of(_sum_of(row_loss)))}"
+    loss = f"E = {words.spell(_adding_up(recipe.objective, row_loss))}"
     yield (
         say("classroom.rule.loss"),
         say("classroom.rule.named", rule=loss, name=say(f"loss.{problem.loss.name}.name")),
@@ -129,11 +129,12 @@ def _rules(outline: Outline, constants: dict[Sym, float]) -> Iterator[tuple[str,
             bracket = [say("classroom.function.relu_slope")] * ("relu" in functions)
             yield say("classroom.rule.backward"), "\n".join([stated(list(recipe.backward)), *bracket])
         term, expr = recipe.terms[0]
-        rule = stated([(of(Kind.GRADIENT, term), recipe.gradient_of(_sum_of(words.spell(expr))))])
+        gradient = of(Kind.GRADIENT, term)
+        rule = stated([(gradient, _adding_up(recipe.totals[gradient], words.spell(expr)))])
         yield say("classroom.rule.gradient"), say("classroom.rule.column_sum", rule=rule)
     if outline.level != BLANK_TABLE or outline.optimizer.state:
         name = problem.free[0].name
-        *rules, (_, following) = outline.optimizer.rules(name)
+        *rules, (_, following) = outline.optimizer.rules(problem.free[0])
         lines = [
             stated(list(rules)),
             f"{say('classroom.quantity.next', name=name)} = {words.spell(following)}",

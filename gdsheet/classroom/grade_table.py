@@ -13,9 +13,10 @@ from gdsheet.classroom.submissions import Status
 from gdsheet.files import Writer
 from gdsheet.locales import Message, catalogue, first_few
 from gdsheet.report.export import csv_bytes
-from gdsheet.workbook.grid import Book, Sheet
-from gdsheet.workbook.package import Package
-from gdsheet.workbook.styles import HEADING, SECTION, TITLE, WARNING, Style
+from gdsheet.workbook.layout import Listing, Stack, area
+from gdsheet.workbook.styles import HEADING, PLAIN, TITLE, WARNING, Style
+from gdsheet.workbook.xlsx.book import Book
+from gdsheet.workbook.xlsx.package import Package
 
 COLUMNS = ("id", "name", "score", "max_score", "percent", "status", "mistakes", "file", "note")
 _TEXT = Style(align="left", wrap=True, line="below", format="@")
@@ -60,20 +61,20 @@ class GradeTable:
         grades = book.sheet(say("classroom.tab.grades"))
         lines = [self._line(row, self._status(row.status)) for row in self.rows]
         flagged = [row.status != Status.GRADED for row in self.rows]
-        self._put_table(grades, 1, COLUMNS, lines, flagged)
-        grades.freeze(1, 1)
-        grades.printed = (grades.last_row, grades.last_column)
-        grades.settings.auto_filter.ref = f"A1:I{grades.last_row}"
+        listing = self._put_table(Stack(grades), COLUMNS, lines, flagged)
+        listing.freeze(columns=1)
+        listing.stack.print_to_here()
+        grades.filter(area(listing.columns[0].on(listing.headings), listing.columns[-1]))
 
-        summary = book.sheet(say("classroom.tab.summary"))
+        summary = Stack(book.sheet(say("classroom.tab.summary")))
+        summary.line().paragraph(self.paper.title, TITLE.but(wrap=True), columns=3)
+        summary.line().put(self._headline(), PLAIN)
+        summary.line()
         statuses = [[self._status(s), self.statuses[s], self._meaning(s)] for s in Status if self.statuses[s]]
+        self._put_table(summary, ("status", "count", "meaning"), statuses)
+        summary.caption(say("classroom.table.commonest"))
         mistakes = [[self._mistake(m), n, say(f"classroom.mistake.{m}.hint")] for m, n in self.commonest]
-        self._put_table(summary, 4, ("status", "count", "meaning"), statuses)
-        below = summary.last_row + 2
-        summary.put(below, 1, say("classroom.table.commonest"), SECTION.but(line=""))
-        self._put_table(summary, below + 1, ("mistake", "students", "meaning"), mistakes)
-        summary.paragraph(1, 1, 3, self.paper.title, TITLE.but(wrap=True))
-        summary.put(2, 1, self._headline())
+        self._put_table(summary, ("mistake", "students", "meaning"), mistakes)
         return Package(book).write
 
     def summary(self, folder: Path) -> str:
@@ -117,23 +118,22 @@ class GradeTable:
 
     def _put_table(
         self,
-        sheet: Sheet,
-        top: int,
+        stack: Stack,
         columns: Sequence[str],
         lines: Sequence[Sequence[Any]],
         flagged: Sequence[bool] = (),
-    ) -> None:
-        for column, (name, *cells) in enumerate(zip(columns, *lines, strict=True), 1):
-            heading = self.say(f"classroom.table.{name}")
+    ) -> Listing:
+        listing, sheet = stack.listing(len(lines)), stack.sheet
+        for name, *cells in zip(columns, *lines, strict=True):
+            heading, places = self.say(f"classroom.table.{name}"), listing.next()
             is_text = any(isinstance(cell, str) for cell in cells)
             for text in (heading + "   ", *(cell for cell in cells if isinstance(cell, str))):
-                sheet.widen(column, text)
-            sheet.widths[column] = min(sheet.width(column), _WIDEST)
-            sheet.put(top, column, heading, HEADING.but(align="left" if is_text else "center"))
+                sheet.widen(places.column, text)
+            sheet.widths[places.column] = min(sheet.width(places.column), _WIDEST)
+            places.on(listing.headings).put(heading, HEADING.but(align="left" if is_text else "center"))
             for place, cell in enumerate(cells):
                 style = (_TEXT if is_text else _NUMBER).but(
                     fill=WARNING if flagged and flagged[place] else None
                 )
-                sheet.put(top + 1 + place, column, None if cell == "" else cell, style)
-                if isinstance(cell, str):
-                    sheet.make_room(top + 1 + place, cell, sheet.width(column), style)
+                places.at(place).wrapped(None if cell == "" else cell, style)
+        return listing

@@ -21,10 +21,10 @@ from gdsheet.classroom.roster import Roster, file_stem, read_roster
 from gdsheet.classroom.stencil import Stencil
 from gdsheet.classroom.variants import Variants
 from gdsheet.descent.posing import pose
-from gdsheet.descent.problem import Problem
 from gdsheet.errors import GdsheetError, InputError, speaking
 from gdsheet.files import name_key
 from gdsheet.locales import Message, catalogue
+from gdsheet.program.problem import Problem
 from gdsheet.settings import flag, read_options
 from gdsheet.source import open_job
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gdsheet.algebra.expression import Expr, Op, Sym, call, is_op, rewrite, substitute, symbols, walk, wrap
+from gdsheet.algebra.logic import above, at_most, holds, if_error, when
 from gdsheet.algebra.simplify import add
 from gdsheet.classroom.paper import Item, Paper, Spot
 from gdsheet.workbook import formulas as f
@@ -49,16 +50,16 @@ Keep = Callable[[Item, Expr], Expr]  # works an expression out once, and returns
 def last_place(number: Expr) -> Expr:
     """The unit of the coarsest rounding: two decimals or three digits, but never rounded away to 0."""
     magnitude = _magnitude(number)
-    return wrap(10) ** call("max", magnitude - (DIGITS - 1), f.least(-DECIMALS, magnitude))
+    return wrap(10) ** call("max", magnitude - (DIGITS - 1), call("min", -DECIMALS, magnitude))
 
 
 def _magnitude(number: Expr) -> Expr:
     size = call("max", call("abs", number), 1e-9) * 1.000001
-    return f.floor(f.formula("LOG10({})", size, value=np.log10))
+    return call("floor", call("log10", size))
 
 
 def _is_multiple(number: Expr, unit: Expr) -> Expr:
-    return f.at_most(call("abs", number / unit - _whole(number / unit)), 1e-9)
+    return at_most(call("abs", number / unit - _whole(number / unit)), 1e-9)
 
 
 def judge(
@@ -86,11 +87,11 @@ def _judge_one(
 ) -> tuple[Expr, Expr, Expr, Expr]:
     number, unit = entry.number, keep(item, last_place(entry.number))
     # A number with further digits claims to be more exact, and is held to that.
-    slack = keep(item, unit * f.if_(_is_multiple(number, unit), 0.5001, 0.1))
+    slack = keep(item, unit * when(_is_multiple(number, unit), 0.5001, 0.1))
 
     def near(low: Expr, high: Expr, within: Expr = slack) -> Expr:
         distance = call("abs", number - low) + call("abs", number - high) - call("abs", high - low)
-        return f.holds(f.at_most(distance, 2 * within))
+        return holds(at_most(distance, 2 * within))
 
     def both(expr: Expr) -> tuple[Expr, Expr]:
         return keep(item, substitute(expr, written)), keep(item, substitute(expr, carried))
@@ -101,31 +102,31 @@ def _judge_one(
     def shifts(variants: Iterator[Expr]) -> Expr:
         return add(
             *(
-                keep(item, f.if_error(call("abs", substitute(each, written) - from_written), 0))
+                keep(item, if_error(call("abs", substitute(each, written) - from_written), 0))
                 for each in variants
             )
         )
 
     moved = (substitute(item.expr, {s: s + unseen[s]}) for s in symbols(item.expr) if s in unseen)
     parts = shifts(_with_a_part_rounded(item, written, keep))
-    finest = keep(item, f.least(unit, wrap(10) ** (_magnitude(number) - (DIGITS - 1))))
-    leeway = keep(item, shifts(moved) + parts * f.if_(_is_multiple(number, finest), 1, 0.1))
-    only_rounded = f.holds(f.at_most(call("abs", from_carried - true), 1e-9 * call("abs", true)))
-    follows = keep(item, f.if_(only_rounded, Code.RIGHT, Code.FOLLOWS))
-    code: Expr = f.if_(near(from_written, from_carried, slack + leeway), follows, Code.WRONG)
+    finest = keep(item, call("min", unit, wrap(10) ** (_magnitude(number) - (DIGITS - 1))))
+    leeway = keep(item, shifts(moved) + parts * when(_is_multiple(number, finest), 1, 0.1))
+    only_rounded = holds(at_most(call("abs", from_carried - true), 1e-9 * call("abs", true)))
+    follows = keep(item, when(only_rounded, Code.RIGHT, Code.FOLLOWS))
+    code: Expr = when(near(from_written, from_carried, slack + leeway), follows, Code.WRONG)
     for position, values in reversed(list(enumerate(wrong, Code.MISTAKE))):
-        code = f.if_(near(*values), position, code)
-    code = f.if_(near(from_written, from_carried), follows, code)
-    code = keep(item, f.if_(f.above(entry.code, 0), entry.code, f.if_(near(true, true), Code.RIGHT, code)))
+        code = when(near(*values), position, code)
+    code = when(near(from_written, from_carried), follows, code)
+    code = keep(item, when(above(entry.code, 0), entry.code, when(near(true, true), Code.RIGHT, code)))
     meant = [true, from_carried, from_carried, from_carried, number, *(exact for _, exact in wrong)]
     return (
         code,
-        keep(item, f.if_(f.above(entry.code, 0), from_written, number)),
+        keep(item, when(above(entry.code, 0), from_written, number)),
         keep(item, f.choose(code, *meant)),
         keep(
             item,
-            f.if_(
-                f.above(entry.code, 0), leeway, f.least(slack, call("abs", number - from_written) + leeway)
+            when(
+                above(entry.code, 0), leeway, call("min", slack, call("abs", number - from_written) + leeway)
             ),
         ),
     )

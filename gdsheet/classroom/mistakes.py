@@ -5,6 +5,7 @@ Where two give the same number, the earlier one is named.
 
 from collections.abc import Iterator
 
+from gdsheet.algebra.axes import of, total
 from gdsheet.algebra.expression import (
     UNIT,
     ZERO,
@@ -22,9 +23,8 @@ from gdsheet.algebra.functions import ACTIVATIONS
 from gdsheet.algebra.simplify import coefficient, mul
 from gdsheet.classroom.outline import Outline
 from gdsheet.classroom.paper import Mistake
-from gdsheet.descent.recipe import ROWS
 from gdsheet.methods.optimizers import RATE
-from gdsheet.workbook.draft import of
+from gdsheet.program.recipe import ROW_LOSS, ROWS
 
 SLIP_OF_SIGN = "sign"
 # In these cells a flipped sign is a misunderstanding with a name of its own.
@@ -38,19 +38,18 @@ def row_mistakes(outline: Outline, symbol: Sym, expr: Expr, step: int, row: int)
 
 def gradient_mistakes(outline: Outline, term: Sym, expr: Expr, step: int) -> list[Mistake]:
     """`expr` is the equation of the term that the gradient adds up."""
-    recipe, total = outline.problem.recipe, outline.summed(term, step)
-    right = recipe.gradient_of(total)
+    recipe, averaged = outline.problem.recipe, outline.problem.loss.averaged
+    right = recipe.totals[of(Kind.GRADIENT, term)]
     wrong = [_flipped(of(Kind.GRADIENT, term), right)]
     if recipe.gain == 2:
-        wrong.append(Mistake("no_two", recipe.loss_of(total)))
+        wrong.append(Mistake("no_two", substitute(recipe.objective, {ROW_LOSS: term})))
     elif outline.problem.loss.of_residual:
         wrong.append(Mistake("extra_two", 2 * right))
-    wrong.append(Mistake("no_mean", right * ROWS) if recipe.averaged else Mistake("extra_mean", right / ROWS))
-    if recipe.averaged and recipe.gain == 2:
-        wrong.append(Mistake("bare_sum", total))
+    wrong.append(Mistake("no_mean", right * ROWS) if averaged else Mistake("extra_mean", right / ROWS))
+    if averaged and recipe.gain == 2:
+        wrong.append(Mistake("bare_sum", total(term)))
     wrong += [
-        Mistake(name, recipe.gradient_of(outline.summed(instead, step)))
-        for name, instead in _in_term(outline, term, expr)
+        Mistake(name, substitute(right, {term: instead})) for name, instead in _in_term(outline, term, expr)
     ]
     return [Mistake(name, outline.located(instead, step)) for name, instead in wrong]
 

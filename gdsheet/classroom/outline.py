@@ -3,15 +3,14 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from gdsheet.algebra.expression import ONE, ZERO, Equation, Expr, Kind, Sym, rewrite, wrap
+from gdsheet.algebra.axes import of, with_sums
+from gdsheet.algebra.expression import ONE, Carry, Equation, Expr, Kind, Sym, rewrite, wrap
 from gdsheet.algebra.simplify import add
 from gdsheet.classroom.paper import Spot
-from gdsheet.descent.problem import Problem
-from gdsheet.descent.recipe import ROW_LOSS
 from gdsheet.locales import catalogue
-from gdsheet.methods.optimizers import OPTIMIZERS, Optimizer
-from gdsheet.workbook.columns import Column, Words
-from gdsheet.workbook.draft import of
+from gdsheet.methods.optimizers import GRADIENT, OPTIMIZERS, TIME, UPDATE, Optimizer
+from gdsheet.program.problem import Problem
+from gdsheet.workbook.words import Column, Words
 
 WORKED_ROW, RULES_GIVEN, BLANK_TABLE = 1, 2, 3
 
@@ -42,7 +41,7 @@ class Outline:
 
     @cached_property
     def data(self) -> list[Sym]:
-        return [column.symbol for column in self.words.given(self.problem.recipe) if column.symbol != ONE]
+        return [column.symbol for column in self.words.given if column.symbol != ONE]
 
     @cached_property
     def givens(self) -> list[Spot]:
@@ -59,11 +58,11 @@ class Outline:
     def working(self) -> list[Equation]:
         """A row's equations before its terms. No update needs the row's loss, so it is left out."""
         recipe = self.problem.recipe
-        return [equation for equation in (*recipe.scoring, *recipe.backward) if equation.symbol != ROW_LOSS]
+        return [*recipe.forward, *recipe.residuals, *recipe.backward]
 
     @cached_property
     def columns(self) -> list[Column]:
-        return self.words.given(self.problem.recipe) + self.words.columns(self.working)
+        return self.words.given + self.words.columns(self.working)
 
     @cached_property
     def _per_row(self) -> set[Sym]:
@@ -71,38 +70,46 @@ class Outline:
 
     def lines(self, parameter: Sym) -> list[Sym]:
         """What stands under a parameter's terms, from its gradient to its next value."""
-        return [of(Kind.GRADIENT, parameter), *(symbol for symbol, _ in self.optimizer.rules(parameter.name))]
+        return [of(Kind.GRADIENT, parameter), *(symbol for symbol, _ in self.optimizer.rules(parameter))]
 
     @cached_property
-    def line_labels(self) -> list[str]:
-        words, rules = self.words, self.optimizer.rules("")
-        labels = [words.gradient(self.problem.recipe), *(words.rule(self.optimizer, s) for s, _ in rules)]
+    def line_labels(self) -> dict[Sym, str]:
+        words = self.words
+        labels = {
+            GRADIENT: words.gradient,
+            **{s: words.rule(self.optimizer, s) for s, _ in self.optimizer.rules()},
+        }
         if self.level == BLANK_TABLE:
-            labels[0], labels[-2] = words.say("column.gradient"), words.say("column.update")
+            labels |= {GRADIENT: words.say("column.gradient"), UPDATE: words.say("column.update")}
         return labels
+
+    @cached_property
+    def _carries(self) -> dict[Sym, Carry]:
+        return {carry.symbol: carry for p in self.problem.free for carry in self.optimizer.carries(p)}
 
     def spot(self, symbol: Sym, step: int, row: int = 0) -> Spot:
         if symbol in self.data:
             return Spot.of(symbol, step % self.batches, row)
         if symbol in self._per_row:
             return Spot.of(symbol, step, row)
-        if symbol in self.problem.free and step:
-            return Spot.of(of(Kind.NEXT, symbol), step - 1)
+        if step and symbol in self._carries:
+            later = self._carries[symbol].later
+            assert isinstance(later, Sym)
+            return Spot.of(later, step - 1)
         return Spot.of(symbol, step * (symbol.kind in (Kind.GRADIENT, Kind.STATE, Kind.UPDATE, Kind.NEXT)))
 
     def located(self, expr: Expr, step: int, row: int = 0) -> Expr:
-        """The expression over the cells of one step and row."""
+        """The expression over the cells of one step and row, with each Σ written out."""
 
         def cell(node: Expr) -> Expr | None:
             if not isinstance(node, Sym) or isinstance(node, Spot):
                 return None
-            if node.kind == Kind.TIME:
+            if node == TIME:
                 return wrap(step + 1)
-            if node.kind == Kind.PREVIOUS:
-                return Spot(Kind.STATE, node.name, node.owner, step - 1) if step else ZERO
-            return self.spot(node, step, row)
+            # A parameter's start is a given number with a cell of its own.
+            opens = not step and node in self._carries and node.kind != Kind.PARAMETER
+            return self._carries[node].first if opens else self.spot(node, step, row)
 
-        return rewrite(expr, cell)
-
-    def summed(self, expr: Expr, step: int) -> Expr:
-        return add(*(self.located(expr, step, row) for row in self.rows))
+        return rewrite(
+            with_sums(expr, lambda body: add(*(self.located(body, step, i) for i in self.rows))), cell
+        )

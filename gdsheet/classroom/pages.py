@@ -5,15 +5,16 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from gdsheet.algebra import numerals
 from gdsheet.algebra.expression import Expr, Sym, symbols
 from gdsheet.algebra.to_numpy import evaluate
 from gdsheet.algebra.to_text import TextPrinter
-from gdsheet.classroom.paper import Item, Paper, Spot, Student, Table
+from gdsheet.classroom.paper import Item, Paper, PrintedTable, Spot, Student
 from gdsheet.classroom.scoring import Mark, Script
 from gdsheet.data.cells import Cell, excerpt
 from gdsheet.locales import catalogue
 from gdsheet.page.templating import render
-from gdsheet.workbook.columns import ROLES
+from gdsheet.workbook.words import ROLES
 
 _WIDEST = 7  # columns that fit across a sheet of A4
 # Around a negative number that comes first, or that a function's own brackets enclose.
@@ -140,20 +141,22 @@ class _Arithmetic:
 
     def __call__(self, values: Mapping[Sym, float]) -> str:
         numerals = [numeral(values[leaf]) for leaf in self.leaves]
-        spelt = self.pattern.format(*(f"({text})" if text[0] == "−" else text for text in numerals))
+        spelt = self.pattern.format(
+            *(f"({text})" if text[0] == "−" or "×" in text else text for text in numerals)
+        )
         return _NEEDLESS_BRACKETS.sub(r"\1", spelt)
 
 
 def numeral(value: float) -> str:
     """Six digits, which is enough to redo the next line from."""
-    return f"{float(f'{round(value, 12) + 0.0:.6g}'):.12g}".replace("-", "−") if math.isfinite(value) else "?"
+    return numerals.numeral(round(value, 12), 6) if math.isfinite(value) else "?"
 
 
 def _typed(answer: Cell) -> str:
     return excerpt(answer) if isinstance(answer, str) else numeral(answer)
 
 
-def _narrowed(table: Table) -> list[Table]:
+def _narrowed(table: PrintedTable) -> list[PrintedTable]:
     """A wide table as several, each with the first column."""
     width = len(table[0]) - 1
     each = math.ceil(width / math.ceil(width / _WIDEST))

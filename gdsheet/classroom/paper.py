@@ -45,7 +45,7 @@ class Student(NamedTuple):
     numbers: Sequence[float]  # one for each of the paper's givens
 
 
-Table = Sequence[Sequence[str | Spot]]  # the first line holds the headings
+PrintedTable = Sequence[Sequence[str | Spot]]  # the first line holds the headings
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Paper:
     constants: Mapping[Spot, float]
     givens: Sequence[Spot]
     items: Sequence[Item]  # each after all that it uses
-    tables: Sequence[Sequence[Table]]  # how each step is printed
+    tables: Sequence[Sequence[PrintedTable]]  # how each step is printed
 
     @cached_property
     def blanks(self) -> list[Item]:

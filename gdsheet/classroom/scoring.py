@@ -17,7 +17,7 @@ from gdsheet.classroom.submissions import Submission
 from gdsheet.classroom.variants import MOST_SHARED, answers_of, shared
 from gdsheet.data.cells import Cell
 from gdsheet.descent.dataset import Indices
-from gdsheet.workbook.live import Name, value_of
+from gdsheet.workbook.cells import Name, value_of
 
 _FEWEST_COPIED = 6  # so few answers can match a classmate's by chance
 

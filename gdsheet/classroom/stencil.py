@@ -9,9 +9,9 @@ from typing import Any
 from gdsheet.algebra.expression import Sym
 from gdsheet.classroom.exercise_book import ExerciseBook
 from gdsheet.classroom.self_marking import SelfMarking
-from gdsheet.workbook.live import Ref
-from gdsheet.workbook.package import Package
-from gdsheet.workbook.rows_xml import rows_xml
+from gdsheet.workbook.cells import as_value
+from gdsheet.workbook.xlsx.package import Package
+from gdsheet.workbook.xlsx.rows_xml import rows_xml
 
 # A student's code is part of a defined name: every program keeps those, and nobody types over one.
 IDENTITY = "gdsheet_paper_"
@@ -24,7 +24,7 @@ class Stencil:
         self._student = None if practice else drawn.put_student()
         if practice:
             SelfMarking(drawn).add()
-        drawn.book.define(_PLACEHOLDER, Ref(drawn.sheet.name, 1, 1, None))
+        drawn.book.define(_PLACEHOLDER, drawn.corner)
         original = io.BytesIO()
         Package(drawn.book).write(original, handout=True)
         with zipfile.ZipFile(original) as package:
@@ -34,9 +34,9 @@ class Stencil:
         sheet = self.drawn.sheet
         strips = list(sheet.strips)
         for position, spot in self.drawn.personal.items():
-            strips[position] = strips[position]._replace(values=float(values[spot]) + 0.0)
+            strips[position] = strips[position]._replace(values=as_value(float(values[spot]) + 0.0))
         if self._student is not None:
-            strips[self._student] = strips[self._student]._replace(values=student)
+            strips[self._student] = strips[self._student]._replace(values=as_value(student))
         rows = b"".join(rows_xml(strips, sheet.heights, sheet.last_row, lambda row: None))
         copy = io.BytesIO()
         with zipfile.ZipFile(copy, "w") as package:

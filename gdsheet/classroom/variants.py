@@ -14,17 +14,18 @@ from typing import Any
 
 import numpy as np
 
-from gdsheet.algebra.expression import Kind, Sym
-from gdsheet.algebra.to_numpy import Array, evaluate, solve
+from gdsheet.algebra.axes import ROW, of
+from gdsheet.algebra.expression import ONE, Kind, Sym
+from gdsheet.algebra.program import Values
+from gdsheet.algebra.to_numpy import Array, evaluate
 from gdsheet.classroom.composing import compose
 from gdsheet.classroom.marking import last_place
 from gdsheet.classroom.outline import Outline
 from gdsheet.classroom.paper import Paper, Spot
-from gdsheet.descent.recipe import ROW_LOSS
 from gdsheet.errors import InputError
 from gdsheet.methods.optimizers import RATE
-from gdsheet.workbook.draft import of
-from gdsheet.workbook.live import Name, value_of
+from gdsheet.program.recipe import LOSS
+from gdsheet.workbook.cells import Name, value_of
 
 DRAWS = 200
 SMALL_TABLE = 20  # with fewer rows, students would share them, so their values are varied too
@@ -126,11 +127,17 @@ class Variants:
     def _rises(self, values: Mapping[Sym, Any]) -> Any:
         """Whether the first update fails to lower the loss of its own rows."""
         outline, problem = self.outline, self.problem
-        data = {s: np.array([values[outline.spot(s, 0, row)] for row in outline.rows]) for s in outline.data}
+        rows = {
+            s: np.stack([values[outline.spot(s, 0, row)] for row in outline.rows], axis=-1)
+            for s in outline.data
+        }
+        ones = np.ones(outline.size)
 
         def loss(kind: Kind) -> Any:
-            point = {parameter: values[Spot.of(of(kind, parameter))] for parameter in problem.free}
-            return solve(problem.recipe.scoring, problem.constants | data | point)[ROW_LOSS].sum(axis=0)
+            point = {p: np.asarray(values[Spot.of(of(kind, p))])[..., None] for p in problem.free}
+            return Values(problem.program, {**problem.constants, **rows, **point, ROW: ones, ONE: ones})[
+                LOSS
+            ][..., 0]
 
         with np.errstate(all="ignore"):
             return ~(loss(Kind.NEXT) < loss(Kind.PARAMETER))

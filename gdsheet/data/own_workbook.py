@@ -13,6 +13,10 @@ from gdsheet.errors import InputError
 
 # Excel's 'My data'!$B$5:$B$9, or OpenDocument's $'My data'.$B$5:.$B$9.
 REFERENCE = re.compile(r"\$?(?:'((?:[^']|'')+)'|([^'!]+?))[!.]\$?([A-Z]{1,3})\$?(\d+)(?::[^#]*)?")
+# The defined names of the columns. Each `TYPED` one runs from a heading down, and is what the workbook reads.
+# Workbooks of release 0.1 have only the others, which start under the heading.
+TYPED, TYPED_SWITCH = "typed_", "switch_column"
+DATA, SWITCH = "data_", "use_row"
 
 
 class _Start(NamedTuple):
@@ -35,13 +39,13 @@ def read_own_workbook(book: Spreadsheet, decimal: str | None, max_rows: int | No
     header = next((row for row in rows if row.line == first - 1), Row(first - 1, ()))
     body = [row for row in rows if row.line >= first and any(row.at(start.column) != "" for start in starts)]
     excluded = set()
-    if switch := _start(book, "use_row"):
+    if switch := _start(book, TYPED_SWITCH) or _start(book, SWITCH):
         excluded = {row.line for row in body if not _is_used(row, switch.column, book.source)}
         body = [row for row in body if row.line not in excluded]
     check_row_count(len(body), max_rows, book.source)
     columns = [
         Column(
-            as_text(header.at(start.column)) or start.name.removeprefix("data_"),
+            as_text(header.at(start.column)) or start.name.partition("_")[2],
             [row.at(start.column) for row in body],
         )
         for start in starts
@@ -50,8 +54,9 @@ def read_own_workbook(book: Spreadsheet, decimal: str | None, max_rows: int | No
 
 
 def _data_starts(book: Spreadsheet) -> list[_Start]:
-    starts = (_start(book, name) for name in book.defined_names if name.startswith("data_"))
-    return sorted(start for start in starts if start)
+    prefix = TYPED if any(name.startswith(TYPED) for name in book.defined_names) else DATA
+    starts = (_start(book, name) for name in book.defined_names if name.startswith(prefix))
+    return sorted(start._replace(line=start.line + (prefix == TYPED)) for start in starts if start)
 
 
 def _start(book: Spreadsheet, name: str) -> _Start | None:

@@ -10,10 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from gdsheet.algebra.axes import ROW, axis_of
 from gdsheet.algebra.derivative import derivative
 from gdsheet.algebra.expression import ONE, Expr, Sym
 from gdsheet.algebra.to_numpy import Array, evaluate
-from gdsheet.descent.model import Model
+from gdsheet.program.model import Model
+from gdsheet.program.thinning import spread_out
 
 MOST_PARAMETERS = 12
 _GUESSES, _SURVIVORS, _ROWS = 600, 40, 100
@@ -24,8 +26,10 @@ class Curve:
 
     def __init__(self, model: Model, sought: Sequence[Sym], known: Mapping[Sym, Any]) -> None:
         assert model.inlined
-        rows = np.linspace(0, len(known[ONE]) - 1, min(_ROWS, len(known[ONE]))).astype(int)
-        self.known = {symbol: value[rows] if np.ndim(value) else value for symbol, value in known.items()}
+        rows = spread_out(len(known[ONE]), _ROWS)
+        self.known = {
+            symbol: value[rows] if axis_of(symbol) == ROW else value for symbol, value in known.items()
+        }
         self.model, self.sought = model, sought
         self.errors = [model.inlined[p] - y for p, y in zip(model.predictions, model.targets, strict=True)]
         self.derivatives = [[derivative(error, parameter) for error in self.errors] for parameter in sought]

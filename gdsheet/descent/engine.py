@@ -1,23 +1,36 @@
-"""The descent itself: the recipe and the optimiser's rules, printed as one numpy loop."""
+"""The descent itself: a step's equations, printed as one numpy loop."""
 
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import count, islice, repeat
-from typing import Any
 
 import numpy as np
 
 from gdsheet import progress
-from gdsheet.algebra.expression import ONE, Equation, Expr, Kind, Num, Op, Sym, operands, rewrite, symbols
+from gdsheet.algebra.axes import with_sums
+from gdsheet.algebra.expression import (
+    ONE,
+    Equation,
+    Expr,
+    Kind,
+    Num,
+    Op,
+    Sym,
+    operands,
+    rewrite,
+    substitute,
+    symbols,
+)
 from gdsheet.algebra.simplify import add, coefficient, mul
-from gdsheet.algebra.to_numpy import Array, NumpyPrinter, compiled, evaluate
-from gdsheet.descent.dataset import Indices
-from gdsheet.descent.linear import triangle_of
-from gdsheet.descent.model import Model
-from gdsheet.descent.problem import Problem
-from gdsheet.descent.recipe import LOSS, ROWS, Recipe, build_recipe
-from gdsheet.methods.optimizers import RATE, TIME, Optimizer, before
+from gdsheet.algebra.to_numpy import Array, Indices, NumpyPrinter, compiled, evaluate
+from gdsheet.methods.optimizers import GRADIENT, PARAMETERS, RATE, START, Optimizer
+from gdsheet.program.linear import triangle_of
+from gdsheet.program.model import Model
+from gdsheet.program.problem import Problem
+from gdsheet.program.recipe import LOSS, ROWS, Recipe, build_recipe
+from gdsheet.program.step import step_of
+
+History = Mapping[Sym, Array]  # the parameters, the loss, the gradient and the optimiser's state, by step
 
 # Past this many rows, a least-squares table is first boiled down to a row per parameter.
 LONG_TABLE = 1000
@@ -33,71 +46,58 @@ def batches(problem: Problem) -> Iterator[Indices]:
             yield order[first : first + problem.batch_size]
 
 
-@dataclass(frozen=True)
-class History:
-    """A row per step, and a column per recorded quantity."""
-
-    recorded: Mapping[Sym, int]
-    table: Array
-
-    def __getitem__(self, symbol: Sym) -> Array:
-        return self.table[:, self.recorded[symbol]]
-
-    def of(self, wanted: Sequence[Sym]) -> Array:
-        return self.table[:, [self.recorded[symbol] for symbol in wanted]]
-
-
 class Engine:
     """The compiled loop for one problem and optimiser. It serves any number of rates."""
 
     def __init__(self, problem: Problem, optimizer: Optimizer) -> None:
         self.problem = problem
         self.optimizer = optimizer
-        recipe, self.columns = _smallest_equivalent(problem)
-        self.constants = {**problem.constants, **optimizer.constants, ROWS: problem.rows}
-        rules = [rule for parameter in problem.free for rule in optimizer.rules(parameter.name)]
-        self.state = [symbol for symbol, _ in rules if symbol.kind == Kind.STATE]
-        gradients = [Sym(Kind.GRADIENT, parameter.name) for parameter in problem.free]
-        self.recorded = [*problem.free, LOSS, *gradients, *self.state]
+        recipe, self._columns = _smallest_equivalent(problem)
+        self._given = {**problem.constants, **optimizer.constants, START: problem.start_point}
+        if not problem.batched:
+            self._given[ROWS] = problem.rows
+        self._recorded = [PARAMETERS, LOSS, GRADIENT, *optimizer.state]
         self._names: dict[Expr, str] = {}
         self._print = NumpyPrinter(lambda leaf: self._names.setdefault(leaf, f"s{len(self._names)}"))
-        self._loop = compiled(self._source(recipe, rules))
+        self._loop = compiled(self._source(recipe))
 
     def start(self, rate: float, most_steps: int) -> "Descent":
-        table = np.empty((most_steps + 1, len(self.recorded)))
-        scalars = [*self.constants.values(), rate, *self.problem.start_point, *[0.0] * len(self.state)]
+        shape = most_steps + 1, len(self.problem.free)
+        history = {symbol: np.empty(shape[:1] if symbol == LOSS else shape) for symbol in self._recorded}
+        given = [np.asarray(value, dtype=float)[()] for value in (*self._given.values(), rate)]
         rows = batches(self.problem) if self.problem.batched else repeat(None)
-        loop = self._loop(table, rows, np.array(list(self.columns.values())), np.array(scalars, dtype=float))
-        return Descent(History({symbol: index for index, symbol in enumerate(self.recorded)}, table), loop)
+        return Descent(
+            history, self._loop(history.values(), rows, np.array([*self._columns.values()]), given)
+        )
 
-    def _source(self, recipe: Recipe, rules: Sequence[Equation]) -> str:
-        per_row = set(self.columns)
+    def _source(self, recipe: Recipe) -> str:
+        carries, equations = step_of(recipe, self.optimizer)
+        # A row's loss and terms are only ever added up, so each goes straight into its dot product.
+        addends = {symbol: expr for symbol, expr in equations if symbol.kind in (Kind.ROW_LOSS, Kind.TERM)}
+        per_row = set(self._columns)
         body = []
-        for symbol, expr in (*recipe.forward, *recipe.residuals, *recipe.backward):
+        for symbol, expr in equations:
+            if symbol in addends or symbol in self._given:
+                continue
+            expr = with_sums(expr, lambda term: self._dot(self._hoisted(substitute(term, addends)), per_row))
             if per_row.intersection(symbols(expr)):
                 per_row.add(symbol)
             body.append(self._assign([symbol], [self._hoisted(expr)]))
-        totals = [(LOSS, recipe.row_loss.expr, recipe.loss_of)]
-        totals += [(Sym(Kind.GRADIENT, term.name), expr, recipe.gradient_of) for term, expr in recipe.terms]
-        for symbol, expr, scaled in totals:
-            body.append(f"{self._print(symbol)} = {self._total(self._hoisted(expr), per_row)}")
-            if scaled(symbol) != symbol:
-                body.append(self._assign([symbol], [scaled(symbol)]))
-        body += [self._assign([symbol], [expr]) for symbol, expr in rules if symbol.kind == Kind.STATE]
-        body.append(f"history[step] = {self._list(self.recorded)}")
-        body += [self._assign([symbol], [expr]) for symbol, expr in rules if symbol.kind == Kind.UPDATE]
-        previous = [before(symbol) for symbol in self.state]
-        moved = [expr for symbol, expr in rules if symbol.kind == Kind.NEXT]
-        body.append(self._assign([*self.problem.free, *previous], [*moved, *self.state]))
-        batch = [f"{self._list(list(self.columns))} = table[:, rows]", f"{self._print(ROWS)} = len(rows)"]
+        tables = [f"h{place}" for place in range(len(self._recorded))]
+        body += [f"{table}[step] = {self._print(s)}" for table, s in zip(tables, self._recorded, strict=True)]
+        carried, first, later = zip(*carries, strict=True)
+        columns = self._list(list(self._columns))
+        if self.problem.batched:
+            body.insert(0, f"{columns} = table[:, rows]")
         return "\n".join(
             [
-                "def f(history, batches, table, scalars):",
-                f" {self._list([*self.constants, RATE, *self.problem.free, *previous])} = scalars",
-                f" {self._list(list(self.columns))} = table",
+                "def f(history, batches, table, given):",
+                f" {', '.join(tables)} = history",
+                f" {self._list([*self._given, RATE])} = given",
+                f" {columns} = table",
+                f" {self._assign(carried, first)}",
                 " for step, rows in enumerate(batches):",
-                f"  {self._print(TIME)} = step + 1",
-                *(f"  {line}" for line in (*batch * self.problem.batched, *body, "yield")),
+                *(f"  {line}" for line in (*body, self._assign(carried, later), "yield")),
             ]
         )
 
@@ -112,19 +112,19 @@ class Engine:
 
         def column(node: Expr) -> Sym | None:
             used = symbols(node) if isinstance(node, Op) else []
-            if not used or not all(symbol in self.columns for symbol in used):
+            if not used or not all(symbol in self._columns for symbol in used):
                 return None
             symbol = Sym(Kind.SCALED, repr(node))
-            self.columns[symbol] = evaluate(node, self.columns.__getitem__)
+            self._columns[symbol] = evaluate(node, self._columns.__getitem__)
             return symbol
 
         return rewrite(expr, column)
 
-    def _total(self, expr: Expr, per_row: set[Sym]) -> str:
+    def _dot(self, expr: Expr, per_row: set[Sym]) -> Expr:
         """Σ over the rows, as dot products: they are several times faster than a product and a sum."""
 
         def varies(factor: Expr) -> bool:
-            return any(symbol in per_row or symbol in self.columns for symbol in symbols(factor))
+            return any(symbol in per_row or symbol in self._columns for symbol in symbols(factor))
 
         parts = []
         for term in operands(expr, "add"):
@@ -133,17 +133,17 @@ class Engine:
                 case (Op("pow", (base, Num(2))),):
                     factors = (base, base)
             rows = [factor for factor in factors if varies(factor)]
-            scale = mul(number, *(factor for factor in factors if not varies(factor)))
             left, right = (rows[0], mul(*rows[1:])) if len(rows) > 1 else (ONE, rows[0] if rows else ONE)
-            dot = f"({self._print(left)}).dot({self._print(right)})"
-            parts.append(dot if scale == mul() else f"({self._print(scale)})*{dot}")
-        return "+".join(parts)
+            product = Sym(Kind.MEASURE, f"({self._print(left)}).dot({self._print(right)})")
+            self._names[product] = product.name
+            parts.append(mul(number, *(factor for factor in factors if not varies(factor)), product))
+        return add(*parts)
 
 
 class Descent:
     """A descent under way. It goes only as far as it is asked to."""
 
-    def __init__(self, history: History, loop: Iterator[Any]) -> None:
+    def __init__(self, history: History, loop: Iterator[None]) -> None:
         self._history = history
         self._loop = loop
         self._done = 0
@@ -155,8 +155,8 @@ class Descent:
                 stride = min(500, step + 1 - self._done)
                 deque(islice(self._loop, stride), maxlen=0)
                 self._done += stride
-                progress.report("progress.descending", self._done / len(self._history.table))
-        return History(self._history.recorded, self._history.table[: step + 1])
+                progress.report("progress.descending", self._done / len(self._history[LOSS]))
+        return {symbol: values[: step + 1] for symbol, values in self._history.items()}
 
 
 def _smallest_equivalent(problem: Problem) -> tuple[Recipe, dict[Sym, Array]]:

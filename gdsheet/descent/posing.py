@@ -10,12 +10,12 @@ from gdsheet.algebra.to_text import text
 from gdsheet.data import Table
 from gdsheet.descent import units
 from gdsheet.descent.curve_search import MOST_PARAMETERS, Curve, rough_start
-from gdsheet.descent.model import Model
-from gdsheet.descent.problem import Problem
 from gdsheet.descent.reading import read
-from gdsheet.descent.scaling import Scaling
 from gdsheet.descent.start import seeded_start
 from gdsheet.errors import InputError, suggestion
+from gdsheet.program.model import Model
+from gdsheet.program.problem import Problem
+from gdsheet.program.scaling import Scaling
 from gdsheet.settings import Settings, flag
 
 
@@ -29,10 +29,11 @@ def pose(table: Table, settings: Settings) -> Problem:
 
     # Whoever names a rate or a start gets the textbook's numbers.
     names_a_rate = settings.learning_rate or any(contender.rate for contender in settings.compare)
-    may_scale = settings.scale == "auto" and not names_a_rate and not any(p in given for p in problem.free)
-    linear = model.is_linear(
-        model.scores if problem.classes or loss.link else model.predictions, problem.free
+    names_a_start = any(parameter in given for parameter in problem.free)
+    may_scale = settings.scale == "suited" or (
+        settings.scale == "auto" and not (names_a_rate or names_a_start)
     )
+    linear = model.is_linear(model.scores if problem.classes else problem.link.outputs(model), problem.free)
     searchable = (
         not linear and problem.is_curve and len(model.parameters) <= MOST_PARAMETERS and model.inlined
     )
@@ -45,9 +46,9 @@ def pose(table: Table, settings: Settings) -> Problem:
     elif may_scale and problem.is_network:
         target = problem.known()[model.targets[0]]
         scaling, start = units.for_network(problem.scaling, dict(problem.start), problem.free, target)
-        problem = replace(problem, scaling=scaling, start=start)
+        problem = replace(problem, scaling=scaling, start=start | given)
     _require_defined(problem)
-    return problem
+    return replace(problem, was_suited=may_scale)
 
 
 def _searched(problem: Problem, given: Mapping[Sym, float], *, may_scale: bool) -> Problem:
@@ -73,7 +74,7 @@ def _require_known_parameters(model: Model, settings: Settings) -> None:
 
 
 def _require_defined(problem: Problem) -> None:
-    values = problem.work_out(problem.start_point, slice(None), gradient=True)
+    values = problem.work_out(problem.start_point, slice(None))
     for symbol, expr in problem.recipe.row:
         if len(rows := np.flatnonzero(~np.isfinite(values[symbol]))):
             in_model = symbol in problem.model.definitions

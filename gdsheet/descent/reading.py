@@ -11,9 +11,9 @@ from gdsheet.algebra.expression import Equation, Kind, Sym, is_op, symbols
 from gdsheet.algebra.parser import parse_model
 from gdsheet.data import Table
 from gdsheet.descent.dataset import Dataset, indicator, labels_of, select
-from gdsheet.descent.model import generate
 from gdsheet.errors import InputError
 from gdsheet.methods.losses import LOSSES, Loss
+from gdsheet.program.model import generate
 from gdsheet.settings import Settings
 
 DEFAULT_ACTIVATION = "relu"

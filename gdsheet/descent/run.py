@@ -1,29 +1,36 @@
 """A finished run."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
 import numpy as np
 
-from gdsheet import limits
-from gdsheet.algebra.expression import Kind, Sym
-from gdsheet.algebra.to_numpy import Array
-from gdsheet.descent.dataset import Indices
-from gdsheet.descent.engine import Engine, History, batches
-from gdsheet.descent.judge import Judge, Status
-from gdsheet.descent.problem import Problem
-from gdsheet.descent.recipe import LOSS
-from gdsheet.descent.tuning import STEP_COUNTS, candidate_rates, step_count
-from gdsheet.errors import InputError
-from gdsheet.methods.optimizers import OPTIMIZERS, Optimizer
+from gdsheet.algebra.axes import trail
+from gdsheet.algebra.expression import Carry, Sym
+from gdsheet.algebra.program import Values
+from gdsheet.algebra.to_numpy import Array, Indices, Numbers
+from gdsheet.descent.engine import History, batches
+from gdsheet.descent.landscape import Landscape
+from gdsheet.methods.optimizers import GRADIENT, PARAMETERS, RATE, Optimizer
+from gdsheet.program.course import LAST_MARK
+from gdsheet.program.figures import STEP_NUMBER, Over
+from gdsheet.program.measures import ACCURACY
+from gdsheet.program.problem import Problem
+from gdsheet.program.recipe import LOSS
+from gdsheet.program.verdict import CASE, OUTCOMES, Outcome, Status, Verdict
+
+
+def marks(problem: Problem, steps: int) -> Indices:
+    """The steps at which the loss is taken over all rows: the start of each epoch, and the last."""
+    return np.append(np.arange(0, steps, problem.steps_per_epoch), steps)
 
 
 @dataclass(frozen=True)
 class Run:
     """Step 0 is the start, and step k is the state after k updates."""
 
-    judge: Judge
+    landscape: Landscape
     optimizer: Optimizer
     rate: float
     history: History
@@ -32,25 +39,36 @@ class Run:
 
     @property
     def problem(self) -> Problem:
-        return self.judge.problem
+        return self.landscape.problem
 
     @property
     def steps(self) -> int:
-        return len(self.history.table) - 1
+        return len(self.losses) - 1
 
-    @cached_property
+    @property
     def path(self) -> Array:
         """The free parameters at each step, in the units descended in."""
-        return self.history.of(self.problem.free)
+        return self.history[PARAMETERS]
 
     @property
     def gradients(self) -> Array:
-        return self.history.of([Sym(Kind.GRADIENT, parameter.name) for parameter in self.problem.free])
+        return self.history[GRADIENT]
 
     @property
     def losses(self) -> Array:
         """Each step's loss: with mini-batches, that of its batch."""
         return self.history[LOSS]
+
+    def of(self, array: Sym, parameter: Sym) -> Array:
+        """One parameter's part of the history, by step."""
+        return self.history[array][:, self.problem.free.index(parameter)]
+
+    def carried(self, carry: Carry, parameter: Sym) -> Array:
+        """What each step receives from the one before, for one of the optimiser's carries."""
+        if carry.symbol in self.history:
+            return self.of(carry.symbol, parameter)
+        assert isinstance(carry.later, Sym)
+        return np.roll(self.of(carry.later, parameter), 1)
 
     @cached_property
     def batches(self) -> list[Indices]:
@@ -58,99 +76,93 @@ class Run:
 
     @property
     def epoch_steps(self) -> Indices:
-        """The steps at which the full loss is taken: the start of each epoch, and the last."""
-        return np.append(np.arange(0, self.steps, self.problem.steps_per_epoch), self.steps)
+        return marks(self.problem, self.steps)
 
     @cached_property
     def epoch_losses(self) -> Array:
-        if not self.problem.batched:
-            return self.losses
-        chunks = np.array_split(
-            self.path[self.epoch_steps], 1 + len(self.epoch_steps) * self.problem.rows // 200_000
-        )
-        return np.concatenate(
-            [self.problem.work_out(chunk.T[..., None])[LOSS] for chunk in chunks if len(chunk)]
-        )
+        return self.problem.losses_at(self.path[self.epoch_steps]) if self.problem.batched else self.losses
+
+    def trails(self, over: Over) -> dict[Sym, Array]:
+        """What is known at every step, or at every mark."""
+        if over == Over.MARKS:
+            return {trail(STEP_NUMBER): self.epoch_steps.astype(float), trail(LOSS): self.epoch_losses}
+        return {
+            trail(STEP_NUMBER): np.arange(self.steps + 1.0),
+            **{trail(s): v for s, v in self.history.items()},
+        }
 
     @cached_property
+    def pair(self) -> list[Sym]:
+        """The parameters to draw the path over: in a network, the last layer's busiest."""
+        problem = self.problem
+        if not problem.is_network:
+            return problem.free[:2]
+        moved = dict(zip(problem.free, abs(self.path[min(50, self.steps)] - self.path[0]), strict=True))
+        ranked = sorted(problem.free, key=lambda p: (-problem.model.layer_of[p], -moved[p]))
+        return [parameter for parameter in problem.free if parameter in ranked[:2]]
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.landscape.verdict(self.optimizer)[0]
+
+    @cached_property
+    def values(self) -> Values:
+        """The measures and the verdict, at the last step and over the training rows."""
+        trails = self.trails(Over.STEPS) | self.trails(Over.MARKS)
+        settings = {**self.optimizer.constants, RATE: self.rate, LAST_MARK: len(self.epoch_losses) - 1}
+        given: dict[Sym, Numbers] = {
+            **self.problem.work_out(self.path[-1]),
+            **self.landscape.given,
+            **settings,
+            **trails,
+        }
+        return Values(self.landscape.verdict(self.optimizer)[1], given)
+
+    @property
+    def case(self) -> str:
+        """The key of the verdict's sentence."""
+        return self.verdict.keys[int(self.values[CASE]) - 1]
+
+    @property
+    def outcome(self) -> Outcome:
+        return OUTCOMES[self.case]
+
+    @property
     def status(self) -> Status:
-        return self.judge.status(self.path[-1])
+        return self.outcome.status
 
-    @cached_property
+    @property
     def final_loss(self) -> float:
-        return self.judge.loss_at(self.path[-1])
+        return self.values.number(LOSS)
 
     @cached_property
     def result(self) -> dict[str, float]:
         """Every parameter after the last step, in original units."""
-        return self.problem.named(self.problem.in_original_units(self.path[-1]))
+        return self.problem.in_original_units(self.path[-1])
 
     @cached_property
     def exact(self) -> dict[str, float] | None:
         """The optimum in original units, where it is known."""
-        exact = self.judge.exact
-        return None if exact is None else self.problem.named(self.problem.in_original_units(exact))
+        exact = self.landscape.exact
+        return None if exact is None else self.problem.in_original_units(exact)
 
     @property
     def accuracy(self) -> float | None:
-        return self.judge.accuracy(self.path[-1])
+        return self.values.number(ACCURACY) if self.problem.classes else None
 
-    @property
-    def _test_rows(self) -> slice | None:
-        return slice(self.problem.rows, None) if self.problem.settings.test_rows else None
+    @cached_property
+    def _tested(self) -> Values | None:
+        rows = self.problem.test_rows
+        return None if rows is None else self.problem.work_out(self.path[-1], rows)
 
     @property
     def test_accuracy(self) -> float | None:
-        return self._test_rows and self.judge.accuracy(self.path[-1], self._test_rows)
+        return self._tested.number(ACCURACY) if self._tested and self.problem.classes else None
 
     @property
     def test_loss(self) -> float | None:
-        return self._test_rows and float(self.problem.work_out(self.path[-1], self._test_rows)[LOSS])
+        return self._tested.number(LOSS) if self._tested else None
 
     @property
     def stable_rate(self) -> float | None:
-        return self.judge.stable_rate(self.optimizer)
-
-
-def requested_steps(problem: Problem) -> int | None:
-    """The step count that the settings fix, if they do."""
-    settings = problem.settings
-    steps = settings.epochs * problem.steps_per_epoch if settings.epochs else settings.steps
-    if steps and steps > limits.STEPS:
-        raise InputError("problem.too_many_steps", steps=steps, limit=limits.STEPS)
-    return steps
-
-
-def descend(problem: Problem, affordable_steps: int = STEP_COUNTS[-1]) -> Run:
-    """The run that the settings ask for. `affordable_steps` bounds only a count that gdsheet chooses."""
-    settings = problem.settings
-    judge = Judge(problem)
-    most = min(affordable_steps, STEP_COUNTS[-1])
-    run = run_with(
-        judge, OPTIMIZERS[settings.optimizer], settings.learning_rate, requested_steps(problem), most
-    )
-    contenders = tuple(
-        run_with(judge, OPTIMIZERS[name or settings.optimizer], rate or settings.learning_rate, run.steps)
-        for name, rate in settings.compare
-    )
-    reached_bound = most < STEP_COUNTS[-1] and run.steps > most - problem.steps_per_epoch
-    cut_short = reached_bound and not requested_steps(problem) and run.status == Status.NOT_CONVERGED
-    return replace(run, contenders=contenders, cut_short=cut_short)
-
-
-def run_with(
-    judge: Judge,
-    optimizer: Optimizer,
-    rate: float | None,
-    steps: int | None,
-    most_steps: int = STEP_COUNTS[-1],
-) -> Run:
-    """One descent. A rate or step count of None is chosen."""
-    engine = Engine(judge.problem, optimizer)
-    most_steps = steps or most_steps
-    for candidate in [rate] if rate else candidate_rates(engine, judge, most_steps):
-        descent = engine.start(candidate, most_steps)
-        run = Run(judge, optimizer, candidate, descent.until(steps or step_count(descent, judge, most_steps)))
-        if rate or run.status != Status.DIVERGED:
-            break
-    return run
+        return self.landscape.stable_rate(self.optimizer)

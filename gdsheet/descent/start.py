@@ -7,7 +7,7 @@ from gdsheet.algebra.derivative import derivative
 from gdsheet.algebra.expression import Kind, Sym, is_op, symbols
 from gdsheet.algebra.functions import ACTIVATIONS
 from gdsheet.algebra.simplify import number_of
-from gdsheet.descent.model import Model
+from gdsheet.program.model import Model
 
 
 def seeded_start(model: Model, seed: int) -> dict[Sym, float]:

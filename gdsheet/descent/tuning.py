@@ -1,48 +1,83 @@
 """Choosing the learning rate and the number of steps."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from gdsheet.algebra.expression import Kind, Sym
-from gdsheet.descent.engine import Descent, Engine
-from gdsheet.descent.judge import Judge, Status
-from gdsheet.descent.recipe import LOSS
+from gdsheet.algebra.to_numpy import Array
+from gdsheet.descent.engine import Engine
+from gdsheet.descent.landscape import Landscape
+from gdsheet.descent.plan import STEP_COUNTS, Plan, in_batches_if_needed, requested_steps
 from gdsheet.descent.rounding import round_down
+from gdsheet.descent.run import Run
+from gdsheet.methods.optimizers import GRADIENT, OPTIMIZERS, PARAMETERS, Optimizer
+from gdsheet.program.problem import Problem
+from gdsheet.program.recipe import LOSS
+from gdsheet.program.verdict import Status
 
-STEP_COUNTS = (
-    20,
-    30,
-    40,
-    50,
-    60,
-    80,
-    100,
-    150,
-    200,
-    300,
-    400,
-    500,
-    600,
-    800,
-    1000,
-    1500,
-    2000,
-    3000,
-    4000,
-    5000,
-)
 SPARE = 1.3  # so that a slightly smaller rate still converges
 BATCH_EPOCHS = 50  # mini-batches never settle exactly, so they get a fixed allowance
 
 
-def candidate_rates(engine: Engine, judge: Judge, most_steps: int) -> Iterator[float]:
+def descend(problem: Problem, *, past_a_workbook: bool = False) -> Run:
+    """The run that the settings ask for. It is the same run whatever is to be written.
+
+    With `past_a_workbook`, a run that a workbook's size cuts short goes on, after the same steps.
+    """
+    problem = in_batches_if_needed(problem)
+    settings, landscape = problem.settings, Landscape(problem)
+    optimizer, steps = OPTIMIZERS[settings.optimizer], requested_steps(problem)
+    most = steps or Plan(problem).affordable_steps
+    run = run_with(landscape, optimizer, settings.learning_rate, steps, most)
+    # Each contender's own rate suits the workbook's length too.
+    contenders = [
+        run_with(landscape, OPTIMIZERS[name or settings.optimizer], rate or settings.learning_rate, run.steps)
+        for name, rate in settings.compare
+    ]
+    reached_bound = most < STEP_COUNTS[-1] and run.steps > most - problem.steps_per_epoch
+    cut_short = reached_bound and not steps and run.status == Status.NOT_CONVERGED
+    if cut_short and past_a_workbook:
+        longer = run_with(landscape, optimizer, run.rate, None)
+        if longer.steps > run.steps and longer.status != Status.DIVERGED:
+            run, cut_short = longer, False
+            contenders = [run_with(landscape, each.optimizer, each.rate, run.steps) for each in contenders]
+    return replace(run, contenders=tuple(contenders), cut_short=cut_short)
+
+
+def run_with(
+    landscape: Landscape,
+    optimizer: Optimizer,
+    rate: float | None,
+    steps: int | None,
+    most_steps: int = STEP_COUNTS[-1],
+) -> Run:
+    """One descent. A rate or step count of None is chosen."""
+    engine = Engine(landscape.problem, optimizer)
+    most_steps = steps or most_steps
+
+    def at_rate(rate: float) -> Run:
+        descent = engine.start(rate, most_steps)
+
+        def until(step: int) -> Run:
+            return Run(landscape, optimizer, rate, descent.until(step))
+
+        return until(steps) if steps else _long_enough(until, landscape.problem, most_steps)
+
+    for candidate in [rate] if rate else _candidate_rates(engine, landscape, most_steps):
+        run = at_rate(candidate)
+        if rate or run.status != Status.DIVERGED:
+            break
+    return run
+
+
+def _candidate_rates(engine: Engine, landscape: Landscape, most_steps: int) -> Iterator[float]:
     """The best rate, then ever smaller ones in case it diverges in the end."""
-    if engine.optimizer.state or judge.curvatures is None or engine.problem.batched:
-        rate = _by_trial(engine, judge, most_steps)
+    if not engine.optimizer.is_plain or landscape.curvatures is None or engine.problem.batched:
+        rate = _by_trial(engine, landscape, most_steps)
     else:
-        rate = _by_curvature(judge.curvatures[0], judge.curvatures[-1])
+        rate = _by_curvature(landscape.curvatures[0], landscape.curvatures[-1])
     for _ in range(12):
         yield rate
         rate = round_down(0.9 * rate)
@@ -57,15 +92,15 @@ def _by_curvature(steepest: float, flattest: float) -> float:
     return round_down(1.9 / (steepest + flattest), (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 9))
 
 
-def _by_trial(engine: Engine, judge: Judge, most_steps: int) -> float:
+def _by_trial(engine: Engine, landscape: Landscape, most_steps: int) -> float:
     problem = engine.problem
-    values = problem.work_out(problem.start_point, gradient=True)
-    gradient = np.array([values[Sym(Kind.GRADIENT, parameter.name)] for parameter in problem.free])
+    values = problem.work_out(problem.start_point)
+    gradient = values[GRADIENT]
     # The rate at which one step along the tangent would reach a loss of 0: a scale to search around.
     with np.errstate(all="ignore"):
         reach = values[LOSS] / (gradient @ gradient if engine.optimizer.stability else np.abs(gradient).sum())
-    rate = round_down(50 * reach if 1e-280 < reach < 1e280 else 1)
-    if limit := judge.stable_rate(engine.optimizer):
+    rate = round_down(50 * float(reach) if 1e-280 < reach < 1e280 else 1)
+    if limit := landscape.stable_rate(engine.optimizer):
         rate = round_down(0.9 * limit)
     work = len(problem.free) * (problem.batch_size + 2000)
     steps = min(most_steps, max(20, min(300, int(2e7 / work))))
@@ -73,11 +108,14 @@ def _by_trial(engine: Engine, judge: Judge, most_steps: int) -> float:
     scores: dict[float, tuple[float, float]] = {}
     for _ in range(24):
         history = engine.start(rate, steps).until(steps)
-        late = max((judge.loss_at(point) for point in history.of(problem.free)[checks]), key=_nan_last)
-        if late <= judge.first_loss and not _is_erratic(engine, history[LOSS]):
-            floor = judge.exact_loss if judge.exact is not None else 0.0
+        late = max((problem.loss_at(point) for point in history[PARAMETERS][checks]), key=_nan_last)
+        if late <= problem.first_loss and not _is_erratic(engine, history[LOSS]):
+            floor = landscape.lowest_loss if landscape.exact is not None else 0.0
             # Rates that all reach the bottom tie on the first number, and the quicker one wins.
-            scores[rate] = (round((late - floor) / (judge.first_loss or 1), 11), float(history[LOSS].mean()))
+            scores[rate] = (
+                round((late - floor) / (problem.first_loss or 1), 11),
+                float(history[LOSS].mean()),
+            )
             if sum(other < min(scores, key=scores.__getitem__) for other in scores) >= 3:
                 break
         rate = round_down(0.9 * rate)
@@ -88,7 +126,7 @@ def _nan_last(loss: float) -> float:
     return math.inf if math.isnan(loss) else loss
 
 
-def _is_erratic(engine: Engine, losses: np.ndarray) -> bool:
+def _is_erratic(engine: Engine, losses: Array) -> bool:
     """A rate that throws the loss up teaches the wrong thing, even if it lands well by luck."""
     if engine.problem.batched:
         return False
@@ -97,28 +135,23 @@ def _is_erratic(engine: Engine, losses: np.ndarray) -> bool:
     return bool(np.any(np.diff(losses) > 1e-9 * losses[0]))
 
 
-def step_count(descent: Descent, judge: Judge, most_steps: int) -> int:
-    """A round count that converges with some to spare, or that shows clearly that it will not."""
-    problem = judge.problem
+def _long_enough(until: Callable[[int], Run], problem: Problem, most_steps: int) -> Run:
+    """To a round count that converges with some to spare, or that shows clearly that it will not."""
     if problem.batched:
         epochs = max(1, min(BATCH_EPOCHS, most_steps // problem.steps_per_epoch))
-        return min(most_steps, epochs * problem.steps_per_epoch)
-    counts = [count for count in STEP_COUNTS if count < most_steps] + [most_steps]
+        return until(min(most_steps, epochs * problem.steps_per_epoch))
     enough = None
-    for count in counts:
-        point = descent.until(count).of(problem.free)[-1]
-        status = judge.status(point)
-        loss = judge.loss_at(point)
-        if status == Status.DIVERGED and (count >= 100 or not loss < 100 * judge.first_loss):
-            return count
-        if status == Status.CONVERGED:
+    for count in [count for count in STEP_COUNTS if count < most_steps] + [most_steps]:
+        run = until(count)
+        if run.status == Status.CONVERGED:
             enough = enough or count
-            if count >= SPARE * enough:
-                return count
-        elif (
-            judge.separable(point)
-            and judge.accuracy(point) == 1
-            and (loss < 0.02 * judge.first_loss or count >= 1000)
-        ):
-            return count
-    return most_steps
+            done = count >= SPARE * enough
+        elif run.status == Status.DIVERGED:
+            done = count >= 100 or not run.final_loss < 100 * problem.first_loss
+        else:
+            done = run.outcome.reason == "no-optimum" and (
+                count >= 1000 or (run.accuracy == 1 and run.final_loss < 0.02 * problem.first_loss)
+            )
+        if done:
+            break
+    return run

@@ -9,10 +9,10 @@ from gdsheet.algebra.expression import ONE, Equation, Kind, Sym, substitute
 from gdsheet.algebra.simplify import mul
 from gdsheet.algebra.to_numpy import Array
 from gdsheet.descent.curve_search import Curve
-from gdsheet.descent.layers import layers_of
-from gdsheet.descent.model import Model
 from gdsheet.descent.rounding import round_down
-from gdsheet.descent.scaling import Scaling
+from gdsheet.program.layers import layers_of
+from gdsheet.program.model import Model
+from gdsheet.program.scaling import Scaling
 
 Start = dict[Sym, float]
 _ALIKE = 3  # sizes within this factor need no units

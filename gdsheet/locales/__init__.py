@@ -40,8 +40,13 @@ class Catalogue:
         template: str = self.entries[key]
         return template.format_map({name: self._word(value) for name, value in values.items()})
 
-    def say(self, message: Message) -> str:
-        return self(message.key, **message.values)
+    def say(self, message: Message | str) -> str:
+        """Text that is no message is the user's own."""
+        return message if isinstance(message, str) else self(message.key, **message.values)
+
+    def pieces(self, key: str, /, **values: object) -> list[str]:
+        """An entry with «names» that follow an input: text, a name, text, and so on."""
+        return re.split("[«»]", self(key, **values))
 
     def _word(self, value: object) -> object:
         if isinstance(value, Message):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from gdsheet.algebra.expression import Expr, call
+from gdsheet.algebra.expression import Expr
 
 
 @dataclass(frozen=True)
@@ -15,10 +15,9 @@ class Loss:
     of_residual: Callable[[Expr], Expr] | None = None
     link: str | None = None
 
-
-def log_loss(score: Expr, actual: Expr) -> Expr:
-    """−y·ln p − (1 − y)·ln(1 − p) for p = sigmoid(score), rearranged so that no score overflows it."""
-    return call("relu", score) - actual * score + call("ln", 1 + call("exp", -call("abs", score)))
+    def objective(self, total: Expr, count: Expr) -> Expr:
+        """What descent lowers, given the sum of the rows' losses and their number."""
+        return total / count if self.averaged else total
 
 
 LOSSES = {

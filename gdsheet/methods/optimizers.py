@@ -3,15 +3,19 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from gdsheet.algebra.expression import Equation, Expr, Kind, Sym, call, rewrite, symbols, wrap
+from gdsheet.algebra.axes import for_member, member
+from gdsheet.algebra.expression import UNIT, ZERO, Carry, Equation, Expr, Kind, Sym, call, symbols, wrap
 
 RATE = Sym(Kind.RATE, "η")
 TIME = Sym(Kind.TIME)
+# Arrays with an item for each free parameter.
+PARAMETERS, START, GRADIENT = Sym(Kind.PARAMETER), Sym(Kind.START), Sym(Kind.GRADIENT)
+UPDATE, NEXT = Sym(Kind.UPDATE), Sym(Kind.NEXT)
 
 
 @dataclass(frozen=True)
 class Optimizer:
-    """Rules for a parameter with no name yet. All state starts at 0."""
+    """Rules for all parameters at once. Given one parameter, `rules` and `carries` speak of it alone."""
 
     name: str
     update: Expr
@@ -25,23 +29,35 @@ class Optimizer:
         used = symbols(*self.state.values(), self.update)
         return {symbol: value for symbol, value in CONSTANTS.items() if symbol in used}
 
-    def rules(self, parameter: str) -> list[Equation]:
-        """The new state, the update and the next value of one parameter."""
+    @property
+    def is_plain(self) -> bool:
+        """Whether every step is just the rate times the gradient."""
+        return self.update == -RATE * GRADIENT
 
-        def own(symbol: Sym) -> Sym:
-            if symbol.kind in (Kind.STATE, Kind.PREVIOUS):
-                return Sym(symbol.kind, symbol.name, parameter)
-            return Sym(symbol.kind, parameter) if symbol.kind == Kind.GRADIENT else symbol
+    @property
+    def counts_steps(self) -> bool:
+        return TIME in symbols(*self.state.values(), self.update)
 
-        def owned(expr: Expr) -> Expr:
-            return rewrite(expr, lambda node: own(node) if isinstance(node, Sym) else None)
-
-        update = Sym(Kind.UPDATE, parameter)
+    def rules(self, parameter: Sym = PARAMETERS) -> list[Equation]:
+        """The new state, the update and the next value."""
+        rules = {**self.state, UPDATE: self.update, NEXT: PARAMETERS + UPDATE}
         return [
-            *(Equation(own(symbol), owned(expr)) for symbol, expr in self.state.items()),
-            Equation(update, owned(self.update)),
-            Equation(Sym(Kind.NEXT, parameter), Sym(Kind.PARAMETER, parameter) + update),
+            Equation(member(left, parameter), for_member(right, parameter)) for left, right in rules.items()
         ]
+
+    def carries(self, parameter: Sym = PARAMETERS) -> list[Carry]:
+        """What one step hands to the next. All state starts at 0."""
+        carries = [
+            Carry(PARAMETERS, START, NEXT),
+            *(Carry(before(state), ZERO, state) for state in self.state),
+        ]
+        return [
+            Carry(member(symbol, parameter), for_member(first, parameter), for_member(later, parameter))
+            for symbol, first, later in carries
+        ]
+
+
+CLOCK = Carry(TIME, UNIT, TIME + 1)
 
 
 def before(state: Sym) -> Sym:
@@ -58,7 +74,7 @@ def _constant(letter: str, cell_name: str, value: float) -> Sym:
 
 
 def _optimizers() -> tuple[Optimizer, ...]:
-    g = Sym(Kind.GRADIENT)
+    g = GRADIENT
     v, s, m = (Sym(Kind.STATE, letter) for letter in "vsm")
     mu = _constant("μ", "momentum", 0.9)
     rho = _constant("ρ", "rmsprop_decay", 0.99)

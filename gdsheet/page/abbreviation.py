@@ -6,7 +6,7 @@ from string import ascii_uppercase
 from gdsheet.algebra.expression import Sym
 from gdsheet.algebra.to_mathml import is_letter
 from gdsheet.algebra.tokens import display_width
-from gdsheet.descent.problem import Problem
+from gdsheet.program.problem import Problem
 
 LONGEST_NAME = 10
 

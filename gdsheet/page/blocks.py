@@ -29,7 +29,7 @@ class Lines(NamedTuple):
     style: str = ""
 
 
-class Table(NamedTuple):
+class HtmlTable(NamedTuple):
     """The first cell of each row heads it."""
 
     head: Sequence[str]
@@ -44,14 +44,14 @@ class Glossary(NamedTuple):
     entries: Sequence[tuple[Markup, str]]
 
 
-class Figure(NamedTuple):
+class Picture(NamedTuple):
     svg: Markup
     caption: str
     legend: Sequence[tuple[Markup, str]] = ()
 
 
-class Figures(NamedTuple):
-    figures: Sequence[Figure]
+class Pictures(NamedTuple):
+    figures: Sequence[Picture]
     style: str = ""
 
 
@@ -72,5 +72,5 @@ class Fold(NamedTuple):
     style: str = "algebra"
 
 
-Block = Text | Heading | Lines | Table | Glossary | Figures | Links | Fold
+Block = Text | Heading | Lines | HtmlTable | Glossary | Pictures | Links | Fold
 Blocks = Iterator[Block]

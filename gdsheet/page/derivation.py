@@ -5,27 +5,22 @@ from gdsheet.algebra.expression import Expr, Kind, Op, Sym, call, operands, subs
 from gdsheet.algebra.polynomial import expand
 from gdsheet.algebra.simplify import add, mul
 from gdsheet.algebra.to_mathml import partial
-from gdsheet.descent.problem import Problem
-from gdsheet.descent.recipe import ROW_LOSS
 from gdsheet.page.blocks import Block, Blocks, Fold, Heading, Line, Lines, Text
-from gdsheet.page.lesson import SHOWN_EQUATIONS, SHOWN_PARAMETERS, Lesson, gradient_of
-from gdsheet.page.setting import over_rows, spelt_out, term_of, textbook_loss
+from gdsheet.page.context import SHOWN_EQUATIONS, SHOWN_PARAMETERS, Page, gradient_of
+from gdsheet.page.statement import as_read, spelt_out, term_of
+from gdsheet.program.problem import Problem
+from gdsheet.program.recipe import LOSS, ROW_LOSS
 
 LONG_WAY_TERMS = 4
 
 
-def derivation(lesson: Lesson) -> Blocks:
-    problem = lesson.problem
+def derivation(page: Page) -> Blocks:
+    problem = page.problem
     direct = not problem.recipe.backward and len(problem.model.predictions) == 1 and problem.model.inlined
-    yield Text(lesson.say("chain.idea" if direct else "chain.backwards", row_loss=lesson.math(ROW_LOSS)))
-    yield Heading(lesson.say("chain.first_link"))
-    yield from _first_link(lesson)
-    yield from _direct(lesson) if direct else _backpropagation(lesson)
-
-
-def _outputs(problem: Problem) -> list[Sym]:
-    """Where the chain rule's first link ends."""
-    return problem.model.scores if problem.loss.link else problem.model.predictions
+    yield Text(page.say("chain.idea" if direct else "chain.backwards", row_loss=page.math(ROW_LOSS)))
+    yield Heading(page.say("chain.first_link"))
+    yield from _first_link(page)
+    yield from _direct(page) if direct else _backpropagation(page)
 
 
 def _output_slope(problem: Problem, index: int) -> Expr:
@@ -33,15 +28,19 @@ def _output_slope(problem: Problem, index: int) -> Expr:
     return residual if problem.loss.link else derivative(problem.recipe.row_loss.expr, residual)
 
 
-def _first_link(lesson: Lesson) -> Blocks:
-    say, line, problem = lesson.say, lesson.line, lesson.problem
+def _first_link(page: Page) -> Blocks:
+    say, line, problem = page.say, page.line, page.problem
     model, link = problem.model, problem.loss.link
-    output, prediction, actual = _outputs(problem)[0], model.predictions[0], model.targets[0]
+    output, prediction, actual = (
+        problem.link.outputs(problem.model)[0],
+        model.predictions[0],
+        model.targets[0],
+    )
     residual, difference = problem.recipe.residuals[0]
-    left, cell = partial(ROW_LOSS, output), lesson.cell(residual)
-    yield Text(say(f"chain.link.{link or 'residual'}", output=lesson.math(output)))
+    left, cell = partial(ROW_LOSS, output), page.cell(residual)
+    yield Text(say(f"chain.link.{problem.link.name}", output=page.math(output)))
     if link == "sigmoid":
-        outer = derivative(textbook_loss(problem), prediction)
+        outer = derivative(problem.recipe.written_loss, prediction)
         inner = derivative(model.definitions[prediction], output, named=prediction)
         lines = [
             line(partial(ROW_LOSS, prediction), outer),
@@ -72,40 +71,40 @@ def _first_link(lesson: Lesson) -> Blocks:
         yield Text(say("chain.every_output"))
 
 
-def _direct(lesson: Lesson) -> Blocks:
-    say, line, problem = lesson.say, lesson.line, lesson.problem
+def _direct(page: Page) -> Blocks:
+    say, line, problem = page.say, page.line, page.problem
     assert problem.model.inlined
-    recipe, output = problem.recipe, _outputs(problem)[0]
+    recipe, output = problem.recipe, problem.link.outputs(problem.model)[0]
     formula = problem.model.inlined[output]
     shown = problem.free[:SHOWN_EQUATIONS]
     inputs = {parameter: derivative(formula, parameter) for parameter in shown}
     yield Heading(say("chain.second_link"))
-    yield Text(say("chain.inputs" if problem.design else "chain.slopes", output=lesson.math(output)))
+    yield Text(say("chain.inputs" if problem.design else "chain.slopes", output=page.math(output)))
     slopes = [line(partial(output, parameter), inputs[parameter]) for parameter in shown[:SHOWN_PARAMETERS]]
-    yield Lines([line(output, formula, cell=lesson.cell(output)), *slopes])
+    yield Lines([line(output, formula, cell=page.cell(output)), *slopes])
 
     def chain(parameter: Sym) -> Line:
         links = partial(ROW_LOSS, output) * partial(output, parameter)
-        result = over_rows(recipe.gradient_of, spelt_out(problem, term_of(problem, parameter)))
+        result = as_read(recipe, gradient_of(parameter), spelt_out(problem, term_of(problem, parameter)))
         gradient = gradient_of(parameter)
-        return line(gradient, over_rows(recipe.loss_of, links), result, cell=lesson.cell(gradient))
+        return line(gradient, as_read(recipe, LOSS, links), result, cell=page.cell(gradient))
 
     yield Heading(say("chain.together"))
     yield Text(say("chain.add_up"))
     yield Lines([chain(parameter) for parameter in shown[:SHOWN_PARAMETERS]], "key")
     if others := shown[SHOWN_PARAMETERS:]:
         rest = Lines([chain(parameter) for parameter in others])
-        yield Fold(say("chain.others"), [rest, *_remainder(lesson, len(problem.free) - len(shown))])
+        yield Fold(say("chain.others"), [rest, *_remainder(page, len(problem.free) - len(shown))])
     if problem.design:
         yield Text(say("chain.why_input"))
         if intercept := problem.design.intercept:
-            yield Text(say("chain.intercept", name=lesson.math(intercept)))
+            yield Text(say("chain.intercept", name=page.math(intercept)))
     if problem.is_least_squares and len(operands(formula, "add")) <= LONG_WAY_TERMS:
-        yield from _long_way(lesson, formula)
+        yield from _long_way(page, formula)
 
 
-def _long_way(lesson: Lesson, formula: Expr) -> Blocks:
-    say, line, problem = lesson.say, lesson.line, lesson.problem
+def _long_way(page: Page, formula: Expr) -> Blocks:
+    say, line, problem = page.say, page.line, page.problem
     recipe = problem.recipe
 
     def written_out(expr: Expr) -> Expr:
@@ -131,8 +130,8 @@ def _long_way(lesson: Lesson, formula: Expr) -> Blocks:
     yield Fold(say("long_way.title"), [*blocks, Text(say("long_way.same"))])
 
 
-def _backpropagation(lesson: Lesson) -> Blocks:
-    say, line, problem = lesson.say, lesson.line, lesson.problem
+def _backpropagation(page: Page) -> Blocks:
+    say, line, problem = page.say, page.line, page.problem
     model, recipe = problem.model, problem.recipe
     yield Heading(say("back.title"))
     yield Text(say("back.idea"))
@@ -161,30 +160,30 @@ def _backpropagation(lesson: Lesson) -> Blocks:
         yield Heading(say("back.layer", layer=layer, count=model.layer_count))
         if deltas:
             yield Text(say("back.deltas"))
-            yield from _first_few(lesson, [line(s, expr, cell=lesson.cell(s)) for s, expr in deltas])
+            yield from _first_few(page, [line(s, expr, cell=page.cell(s)) for s, expr in deltas])
         if parameters:
             yield Text(say("back.gradients" if deltas else "back.output_gradients"))
             lines = [
                 line(
                     gradient_of(p),
-                    over_rows(recipe.gradient_of, term_of(problem, p)),
-                    cell=lesson.cell(gradient_of(p)),
+                    as_read(recipe, gradient_of(p), term_of(problem, p)),
+                    cell=page.cell(gradient_of(p)),
                 )
                 for p in parameters
             ]
-            yield from _first_few(lesson, lines, "key")
+            yield from _first_few(page, lines, "key")
     yield Text(say("back.pattern"))
 
 
-def _first_few(lesson: Lesson, lines: list[Line], style: str = "") -> Blocks:
+def _first_few(page: Page, lines: list[Line], style: str = "") -> Blocks:
     count = len(lines) if len(lines) <= SHOWN_PARAMETERS + 2 else SHOWN_PARAMETERS
     yield Lines(lines[:count], style)
     if rest := lines[count:SHOWN_EQUATIONS]:
         yield Fold(
-            lesson.say("chain.others"),
-            [Lines(rest, "many" * bool(style)), *_remainder(lesson, len(lines) - SHOWN_EQUATIONS)],
+            page.say("chain.others"),
+            [Lines(rest, "many" * bool(style)), *_remainder(page, len(lines) - SHOWN_EQUATIONS)],
         )
 
 
-def _remainder(lesson: Lesson, count: int) -> list[Block]:
-    return [Text(lesson.say("more_like_these", count=count), "note")] if count > 0 else []
+def _remainder(page: Page, count: int) -> list[Block]:
+    return [Text(page.say("more_like_these", count=count), "note")] if count > 0 else []

@@ -7,10 +7,10 @@ from markupsafe import Markup
 
 from gdsheet.algebra.expression import ONE, Kind, Sym
 from gdsheet.algebra.to_text import text
-from gdsheet.descent.layers import Layer
-from gdsheet.page.blocks import Figure
-from gdsheet.page.lesson import Lesson
+from gdsheet.page.blocks import Picture
+from gdsheet.page.context import Page
 from gdsheet.page.plot import clipped, swatch
+from gdsheet.program.layers import Layer
 
 MOST_UNITS = 8
 NAMED_EDGES = 12
@@ -18,15 +18,15 @@ _ROW, _RADIUS = 62, 17
 _UNITS = (Kind.VALUE, Kind.NET, Kind.PREDICTION)
 
 
-def diagram(lesson: Lesson, layers: Sequence[Layer]) -> Figure:
+def diagram(page: Page, layers: Sequence[Layer]) -> Picture:
     inputs = dict.fromkeys(s for layer in layers for s in layer.inputs if s.kind not in (*_UNITS, Kind.ONE))
     full = [list(inputs), *([_unit(total) for total in layer.weights] for layer in layers)]
     columns = [
         [*units[:MOST_UNITS], *[ONE] * (index < len(layers) and ONE in layers[index].inputs)]
         for index, units in enumerate(full)
     ]
-    outputs = {target.name for target in lesson.problem.model.targets}
-    labels = {unit: _label(lesson, unit) for column in columns for unit in column}
+    outputs = {target.name for target in page.problem.model.targets}
+    labels = {unit: _label(page, unit) for column in columns for unit in column}
     left, right = (
         _RADIUS + 12 + 7 * max((len(labels[unit]) for unit in columns[end]), default=0) for end in (0, -1)
     )
@@ -48,7 +48,7 @@ def diagram(lesson: Lesson, layers: Sequence[Layer]) -> Figure:
         if (start := (_unit(source), index if source == ONE else 0)) in places
         if (end := (_unit(total), 0)) in places
     ]
-    trained = lesson.problem.named(lesson.run.path[-1])
+    trained = page.problem.named(page.run.path[-1])
     sizes = {name: abs(value) if math.isfinite(value) else 0.0 for name, value in trained.items()}
     largest = max(sizes.values()) or 1
     parts = [
@@ -69,16 +69,16 @@ def diagram(lesson: Lesson, layers: Sequence[Layer]) -> Figure:
             f'<circle class="unit{" output" * is_output}" cx="{x}" cy="{y}" r="{_RADIUS}"/>'
             f'<text class="label {side}" x="{x + shift * (_RADIUS + 6)}" y="{y + 4}">{labels[unit]}</text>'
         )
-    caption = lesson.say("figure.network")
+    caption = page.say("figure.network")
     if max(map(len, full)) > MOST_UNITS:
-        caption += lesson.say("figure.first_units", count=MOST_UNITS)
+        caption += page.say("figure.first_units", count=MOST_UNITS)
     width = left + gap * len(layers) + right
     svg = Markup(
         f'<svg class="plot network" viewBox="0 0 {width} {height}" role="img"'
         f' style="max-width:{width * 1.15:.0f}px" aria-label="{caption}">{"".join(parts)}</svg>'
     )
-    return Figure(
-        svg, caption, [(swatch(sign), lesson.say(f"figure.{sign}")) for sign in ("positive", "negative")]
+    return Picture(
+        svg, caption, [(swatch(sign), page.say(f"figure.{sign}")) for sign in ("positive", "negative")]
     )
 
 
@@ -87,6 +87,6 @@ def _unit(symbol: Sym) -> Sym:
     return Sym(Kind.VALUE, symbol.name) if symbol.kind in _UNITS else symbol
 
 
-def _label(lesson: Lesson, unit: Sym) -> Markup:
-    _, name = lesson.problem.dataset.indicators.get(Sym(Kind.DATA, unit.name), ("", ""))
+def _label(page: Page, unit: Sym) -> Markup:
+    _, name = page.problem.dataset.indicators.get(Sym(Kind.DATA, unit.name), ("", ""))
     return clipped(name if name and unit.kind == Kind.VALUE else text(unit), 18)

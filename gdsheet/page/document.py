@@ -4,20 +4,20 @@ from urllib.parse import quote
 
 from gdsheet.descent.run import Run
 from gdsheet.methods.optimizers import RATE
+from gdsheet.page.context import Page
 from gdsheet.page.derivation import derivation
 from gdsheet.page.experiments import experiments
 from gdsheet.page.first_step import first_step
-from gdsheet.page.lesson import Lesson
 from gdsheet.page.outcome import comparison, outcome
 from gdsheet.page.pattern import pattern, sign_trap
 from gdsheet.page.playground import Playground
 from gdsheet.page.questions import questions
 from gdsheet.page.scaling import scaling, units
-from gdsheet.page.setting import data, loss, model
 from gdsheet.page.slope import slope
+from gdsheet.page.statement import data, loss, model
 from gdsheet.page.templating import render
 from gdsheet.page.update import update
-from gdsheet.report.cells import Cells
+from gdsheet.report.addresses import Addresses
 from gdsheet.report.wording import title_of
 
 # A section with nothing to say about a run is left out.
@@ -40,21 +40,21 @@ SECTIONS = (
 )
 
 
-def render_page(run: Run, cells: Cells | None, workbook_file: str | None) -> str:
-    """One self-contained HTML file. With `cells`, each formula names its place in the workbook."""
-    lesson = Lesson(run, cells)
-    playground = Playground(lesson)
-    say, settings = lesson.say, run.problem.settings
-    told = {section.__name__: list(section(lesson)) for section in SECTIONS}
+def render_page(run: Run, addresses: Addresses | None, workbook_file: str | None) -> str:
+    """One self-contained HTML file. With `addresses`, each formula names its place in the workbook."""
+    page = Page(run, addresses)
+    playground = Playground(page)
+    say, settings = page.say, run.problem.settings
+    told = {section.__name__: list(section(page)) for section in SECTIONS}
     return render(
         "page.html",
         language=settings.lang,
-        title=title_of(run.problem, lesson.catalogue),
+        title=title_of(run.problem, page.catalogue),
         introduction=settings.introduction or say("introduction"),
         workbook=workbook_file and quote(workbook_file),
         workbook_label=say("workbook", file=workbook_file),
         sections=[(name, say(f"section.{name}"), blocks) for name, blocks in told.items() if blocks],
-        words=say.group("controls.", rate=lesson.math(RATE)),
+        words=say.group("controls.", rate=page.math(RATE)),
         stills=playground.stills(),
         caveats=playground.caveats(),
         notes=playground.notes(),

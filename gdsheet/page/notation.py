@@ -5,7 +5,8 @@ from itertools import pairwise, starmap
 
 from markupsafe import Markup
 
-from gdsheet.algebra.expression import Expr, Kind, Num, Op, Sym, operands, substitute, wrap
+from gdsheet.algebra.expression import Expr, Kind, Num, Op, Sym, call, operands, substitute, wrap
+from gdsheet.algebra.numerals import rounded
 from gdsheet.algebra.printer import ATOM
 from gdsheet.algebra.to_mathml import (
     DOTS,
@@ -17,11 +18,10 @@ from gdsheet.algebra.to_mathml import (
     primed,
     subscripted,
 )
-from gdsheet.descent.problem import Problem
-from gdsheet.descent.recipe import LOSS, ROWS
 from gdsheet.methods.optimizers import RATE
 from gdsheet.page.abbreviation import abbreviations
-from gdsheet.page.prose import rounded
+from gdsheet.program.problem import Problem
+from gdsheet.program.recipe import LOSS, ROWS
 
 LONGEST_SUM = 12
 _ARITHMETIC = ArithmeticPrinter()
@@ -80,6 +80,11 @@ class Notation:
             if counted.kind == Kind.VALUE:
                 names[counted] = primed(printer(model.targets[0]))
                 names[Sym(Kind.DELTA, counted.name)] = subscripted("<mi>δ</mi>", names[counted])
+        printer = MathMLPrinter(dict(names))
+        names |= {
+            each.symbol: printer(call("ln", each.probability))
+            for each in problem.link.logarithms(problem.model)
+        }
         return cls(names)
 
     def __call__(self, expr: Expr) -> Markup:

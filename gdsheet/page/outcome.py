@@ -2,33 +2,35 @@
 
 import math
 
+from markupsafe import escape
+
 from gdsheet.algebra.expression import Expr, Sym
-from gdsheet.descent.diagnosis import diagnose
-from gdsheet.descent.judge import Status
-from gdsheet.page.blocks import Blocks, Figures, Fold, Line, Lines, Table, Text
+from gdsheet.algebra.numerals import DIGITS, numeral
+from gdsheet.page.blocks import Blocks, Fold, HtmlTable, Line, Lines, Pictures, Text
+from gdsheet.page.context import Page
 from gdsheet.page.curves import loss_curves
-from gdsheet.page.lesson import Lesson
-from gdsheet.page.prose import DIGITS, numeral
 from gdsheet.page.scaling import conversion
 from gdsheet.page.surface import Window, surface
+from gdsheet.program.layers import inputs_of
+from gdsheet.program.verdict import Status
+from gdsheet.report.verdict import remedies, sentence
 from gdsheet.report.wording import READABLE_PARAMETERS, contender_name, with_numbers
 
 
-def outcome(lesson: Lesson) -> Blocks:
-    say, run, problem = lesson.say, lesson.run, lesson.problem
-    yield Text(say("result.repeat", steps=run.steps, before=run.judge.first_loss, after=run.final_loss))
-    yield Figures([loss_curves(lesson, [run]), loss_curves(lesson, [run], log=True)])
-    verdict, *notes = map(lesson.catalogue.say, diagnose(run))
-    yield Text(verdict, "statement")
-    yield from map(Text, notes)
+def outcome(page: Page) -> Blocks:
+    say, run, problem = page.say, page.run, page.problem
+    yield Text(say("result.repeat", steps=run.steps, before=run.problem.first_loss, after=run.final_loss))
+    yield Pictures([loss_curves(page, [run]), loss_curves(page, [run], log=True)])
+    yield Text(sentence(run, page.catalogue), "statement")
+    yield from (Text(page.catalogue.say(remedy)) for remedy in remedies(run))
     if run.status != Status.DIVERGED:
-        yield from conversion(lesson)
+        yield from conversion(page)
         if len(problem.parameters) <= READABLE_PARAMETERS and all(map(math.isfinite, run.result.values())):
             yield Text(say("result.fitted"))
-            yield Lines([_fitted(lesson, *equation) for equation in problem.typed], "key fitted")
-            if lesson.glossary.entries:
-                yield lesson.glossary
-    table = _parameters(lesson)
+            yield Lines([_fitted(page, *equation) for equation in problem.typed], "key fitted")
+            if page.glossary.entries:
+                yield page.glossary
+    table = _parameters(page)
     yield (
         table
         if len(problem.free) <= READABLE_PARAMETERS
@@ -44,36 +46,40 @@ def outcome(lesson: Lesson) -> Blocks:
         yield Text(say("result.test_loss", loss=run.test_loss))
 
 
-def _fitted(lesson: Lesson, symbol: Sym, expr: Expr) -> Line:
-    return lesson.line(symbol, with_numbers(expr, lesson.run.result, DIGITS))
+def _fitted(page: Page, symbol: Sym, expr: Expr) -> Line:
+    return page.line(symbol, with_numbers(expr, page.run.result, DIGITS))
 
 
-def _parameters(lesson: Lesson) -> Table:
-    say, run, problem = lesson.say, lesson.run, lesson.problem
+def _parameters(page: Page) -> HtmlTable:
+    say, run, problem = page.say, page.run, page.problem
     names = [parameter.name for parameter in problem.free]
     columns = {
-        say("table.start"): [*run.path[0], run.judge.first_loss],
+        say("table.start"): [*run.path[0], run.problem.first_loss],
         say("table.step", step=run.steps): [*run.path[-1], run.final_loss],
     }
     if problem.scaling.conversions:
         columns[say("table.original")] = [*(run.result[name] for name in names), run.final_loss]
     if run.exact:
-        columns[say("table.exact")] = [*(run.exact[name] for name in names), run.judge.exact_loss]
-    labels = [*map(lesson.math, problem.free), lesson.catalogue("word.loss")]
+        columns[say("table.exact")] = [*(run.exact[name] for name in names), run.landscape.lowest_loss]
+    inputs = inputs_of(problem.original)
+    labels = [page.math(p) + (f" ({inputs[p].name})" if p in inputs else "") for p in problem.free]
+    labels.append(escape(page.catalogue("word.loss")))
     *body, foot = ([label, *map(numeral, row)] for label, *row in zip(labels, *columns.values(), strict=True))
-    return Table([say("table.parameter"), *columns], body, [foot])
+    return HtmlTable([say("table.parameter"), *columns], body, [foot])
 
 
-def comparison(lesson: Lesson) -> Blocks:
-    say, runs = lesson.say, lesson.run.contenders
+def comparison(page: Page) -> Blocks:
+    say, runs = page.say, page.run.contenders
     if not runs:
         return
-    names = [contender_name(run, lesson.catalogue) for run in runs]
-    yield Text(say("compare.idea", steps=lesson.run.steps))
-    paths = surface(lesson, runs, Window.of(lesson.run))
-    yield Figures([loss_curves(lesson, runs, names, log=True), paths])
+    names = [contender_name(run, page.catalogue) for run in runs]
+    yield Text(say("compare.idea", steps=page.run.steps))
+    paths = surface(page, runs, Window.of(page.run))
+    yield Pictures([loss_curves(page, runs, names, log=True), paths])
     body = [
-        [name, numeral(run.final_loss), say(f"compare.{run.status}")]
+        [name, numeral(run.final_loss), sentence(run, page.catalogue)]
         for name, run in zip(names, runs, strict=True)
     ]
-    yield Table([say("compare.run"), lesson.catalogue("word.loss"), say("compare.status")], body)
+    yield HtmlTable(
+        [say("compare.run"), page.catalogue("word.loss"), say("compare.status")], body, style="worded"
+    )

@@ -1,14 +1,14 @@
 """A small SVG plot. Colours come from the stylesheet, so that figures follow dark mode and print."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 from markupsafe import Markup, escape
 
+from gdsheet.algebra.numerals import numeral, power_of_ten
 from gdsheet.algebra.tokens import display_width
-from gdsheet.page.prose import numeral, power_of_ten
 
 WIDTH, HEIGHT = 360, 290
 LEFT, TOP, INNER_WIDTH, INNER_HEIGHT = 62, 8, 284, 238
@@ -21,7 +21,6 @@ SHAPES = (
     "m0 4l3.8-6.8h-7.6z",
 )
 SERIES = 7
-MOST_POINTS = 400
 LONGEST_TICK, LONGEST_LABEL = 6, 36  # characters that fit beside and along an axis
 
 
@@ -147,11 +146,3 @@ def swatch(style: str, shape: int | None = None) -> Markup:
     kind = "line" if shape is None else "dots"
     path = f'<path class="{kind} {style}" d="{outline}"/>'
     return Markup(f'<svg class="swatch" viewBox="0 0 28 10" aria-hidden="true">{path}</svg>')
-
-
-def thinned(count: int) -> Sequence[int]:
-    """Indices to draw: all the early ones, where a descent moves most, and a spread of the rest."""
-    if count <= MOST_POINTS:
-        return range(count)
-    early = MOST_POINTS // 2
-    return [*range(early), *np.linspace(early, count - 1, early).astype(int).tolist()]

@@ -1,35 +1,13 @@
-"""The catalogue's sentences, and numbers, as a page shows them."""
+"""The catalogue's sentences as a page shows them."""
 
-import math
 import re
 
 from markupsafe import Markup, escape
 
+from gdsheet.algebra.numerals import numeral
 from gdsheet.locales import Catalogue
 
-DIGITS = 5
 _BOLD = re.compile(r"\*\*(.+?)\*\*")
-_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-
-
-def rounded(value: float, digits: int = DIGITS) -> float:
-    """To so many significant digits, except that a modest whole part is kept whole."""
-    return float(round(value) if 10**digits <= abs(value) < 1e9 else f"{value:.{digits}g}") + 0.0
-
-
-def power_of_ten(exponent: int) -> str:
-    return "10" + str(exponent).translate(_RAISED)
-
-
-def numeral(value: float, digits: int = DIGITS) -> str:
-    if not math.isfinite(value):
-        return "−∞" if value < 0 else "∞"
-    value = rounded(value, digits)
-    plain = value == 0 or 1e-4 <= abs(value) < 1e9
-    mantissa, _, exponent = (f"{value:.15g}" if plain else f"{value:.{digits - 1}e}").partition("e")
-    if exponent:
-        mantissa = f"{float(mantissa):.15g}×{power_of_ten(int(exponent))}"
-    return mantissa.replace("-", "−")
 
 
 class Prose:

@@ -1,17 +1,17 @@
 """Questions whose answers unfold: a few about this run, then the teacher's own."""
 
 from gdsheet.page.blocks import Blocks, Fold, Text
-from gdsheet.page.lesson import Lesson, gradient_of
+from gdsheet.page.context import Page, gradient_of
 
 
-def questions(lesson: Lesson) -> Blocks:
-    say, run, problem = lesson.say, lesson.run, lesson.problem
-    index = lesson.pair[-1]
+def questions(page: Page) -> Blocks:
+    say, run, problem = page.say, page.run, page.problem
+    index = page.examples[-1]
     parameter, slope = problem.free[index], float(run.gradients[0, index])
     start, moved = run.path[:2, index].tolist()
     values = {
-        "name": lesson.math(parameter),
-        "gradient": lesson.math(gradient_of(parameter)),
+        "name": page.math(parameter),
+        "gradient": page.math(gradient_of(parameter)),
         "value": slope,
         "start": start,
         "moved": moved,

@@ -5,29 +5,29 @@ import math
 import numpy as np
 
 from gdsheet.algebra.expression import wrap
-from gdsheet.descent.recipe import LOSS
-from gdsheet.page.blocks import Blocks, Figure, Figures, Lines, Text
-from gdsheet.page.lesson import SHOWN_PARAMETERS, Lesson, gradient_of
+from gdsheet.algebra.numerals import numeral, rounded
+from gdsheet.page.blocks import Blocks, Lines, Picture, Pictures, Text
+from gdsheet.page.context import SHOWN_PARAMETERS, Page, gradient_of
 from gdsheet.page.notation import number
 from gdsheet.page.plot import Axis, Plot
-from gdsheet.page.prose import numeral, rounded
 from gdsheet.page.surface import Window, losses_over
+from gdsheet.program.recipe import LOSS
 
 
-def slope(lesson: Lesson) -> Blocks:
-    say, problem, judge = lesson.say, lesson.problem, lesson.run.judge
-    start, height = problem.start_point, judge.first_loss
-    values = problem.work_out(start, gradient=True) if problem.batched else lesson.first_step
+def slope(page: Page) -> Blocks:
+    say, problem = page.say, page.problem
+    start, height = problem.start_point, problem.first_loss
+    values = problem.work_out(start) if problem.batched else page.first_step
     slopes = np.array([values[gradient_of(parameter)] for parameter in problem.free])
     index = 0 if len(slopes) <= SHOWN_PARAMETERS and slopes[0] else int(np.abs(slopes).argmax())
     parameter, steepness = problem.free[index], float(slopes[index])
-    names = {"name": lesson.math(parameter), "gradient": lesson.math(gradient_of(parameter))}
-    yield Text(say("slope.idea", loss=lesson.math(LOSS), **names))
+    names = {"name": page.math(parameter), "gradient": page.math(gradient_of(parameter))}
+    yield Text(say("slope.idea", loss=page.math(LOSS), **names))
     if not (steepness and 1e-100 < height / abs(steepness) < 1e100):
         yield Text(say("slope.flat"))
         return
 
-    reach = float(Window.of(lesson.run).reach[index])
+    reach = float(Window.of(page.run).reach[index])
     # Any other loss than a parabola soon parts from its tangent.
     reach = (
         min(reach, 3 * height / abs(steepness))
@@ -37,22 +37,22 @@ def slope(lesson: Lesson) -> Blocks:
     ends = start[index] - math.copysign(reach, steepness) * np.array([-0.4, 1.5])
     axis = Axis(parameter.name, ends.min(), ends.max())
     (xs,), heights = losses_over(problem, start, [index], [axis])
-    up = Axis.around(lesson.catalogue("word.loss"), np.minimum(heights, 3 * height), [height])
+    up = Axis.around(page.catalogue("word.loss"), np.minimum(heights, 3 * height), [height])
     plot = Plot(axis, up)
     plot.line(xs, heights, "neutral")
     plot.line(ends, height + steepness * (ends - start[index]), "tangent")
     plot.dots([start[index]], [height], "start")
     svg = plot.svg(say("figure.slope", name=parameter.name, value=steepness))
-    yield Figures([Figure(svg, say("figure.slope", value=steepness, **names))])
+    yield Pictures([Picture(svg, say("figure.slope", value=steepness, **names))])
 
     nudge = 10.0 ** math.floor(math.log10(0.005 * reach))
-    nudged = judge.loss_at(start + nudge * (np.arange(len(start)) == index))
+    nudged = problem.loss_at(start + nudge * (np.arange(len(start)) == index))
     before, after = (rounded(value, 8) for value in (height, nudged))
     if math.isfinite(nudged):
         yield Text(
             say("slope.nudge", nudge=nudge, before=numeral(before, 8), after=numeral(after, 8), **names)
         )
         ratio = (wrap(after) - wrap(before)) / wrap(nudge)
-        yield Lines([lesson.line(gradient_of(parameter), ratio, number((after - before) / nudge), sign="≈")])
+        yield Lines([page.line(gradient_of(parameter), ratio, number((after - before) / nudge), sign="≈")])
     yield Text(say("slope.rising" if steepness > 0 else "slope.falling", value=steepness, **names))
     yield Text(say("slope.gradient"))

@@ -6,14 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from gdsheet.algebra.to_numpy import Array
-from gdsheet.descent.judge import Judge, Status
-from gdsheet.descent.problem import Problem
-from gdsheet.descent.recipe import LOSS
+from gdsheet.descent.landscape import Landscape
 from gdsheet.descent.run import Run
-from gdsheet.page.blocks import Figure
-from gdsheet.page.lesson import Lesson
-from gdsheet.page.plot import INNER_HEIGHT, INNER_WIDTH, Axis, Plot, series, thinned
-from gdsheet.page.sandbox import size_of
+from gdsheet.page.blocks import Picture
+from gdsheet.page.context import Page
+from gdsheet.page.plot import INNER_HEIGHT, INNER_WIDTH, Axis, Plot, series
+from gdsheet.page.trials import size_of
+from gdsheet.program.problem import Problem
+from gdsheet.program.thinning import drawn_steps
+from gdsheet.program.verdict import Status
 
 RINGS = 10
 BEADS = 60  # the first steps are marked one by one
@@ -32,15 +33,17 @@ class Window(NamedTuple):
     reach: Array
 
     @classmethod
-    def around_optimum(cls, judge: Judge, path: Array) -> "Window":
-        assert judge.exact is not None
-        return cls(judge.exact, judge.exact, _widened(1.25 * np.abs(path - judge.exact).max(axis=0)))
+    def around_optimum(cls, landscape: Landscape, path: Array) -> "Window":
+        assert landscape.exact is not None
+        return cls(
+            landscape.exact, landscape.exact, _widened(1.25 * np.abs(path - landscape.exact).max(axis=0))
+        )
 
     @classmethod
     def of(cls, run: Run) -> "Window":
         path = run.path[:1] if run.status == Status.DIVERGED else run.path
-        if run.judge.exact is not None:
-            return cls.around_optimum(run.judge, path)
+        if run.landscape.exact is not None:
+            return cls.around_optimum(run.landscape, path)
         low, high = path.min(axis=0), path.max(axis=0)
         reach = np.abs(path[0]) if len(path) == 1 else 0.9 * (high - low)
         return cls(path[-1], (low + high) / 2, _widened(reach))
@@ -68,14 +71,9 @@ def losses_over(
     affordable = (_GRID_WORK / (problem.rows * size_of(problem))) ** (1 / len(axes))
     count = 3 if problem.is_least_squares else int(np.clip(affordable, 7, 41))
     grid = np.meshgrid(*(np.linspace(axis.low, axis.high, count) for axis in axes), indexing="ij")
-    moved = np.array([values.ravel() for values in grid])
-    losses = []
-    for chunk in np.array_split(moved, min(moved.shape[1], 1 + moved.shape[1] * problem.rows // 200_000), 1):
-        point = list(anchor)
-        for index, values in zip(indices, chunk, strict=True):
-            point[index] = values[:, None]
-        losses.append(problem.work_out(point)[LOSS])
-    heights = np.concatenate(losses).reshape(grid[0].shape)
+    points = np.tile(anchor, (grid[0].size, 1))
+    points[:, list(indices)] = np.column_stack([values.ravel() for values in grid])
+    heights = problem.losses_at(points).reshape(grid[0].shape)
     if problem.is_least_squares:
         # Such a loss is a parabola along every axis, so three points give all the others exactly.
         count = 61
@@ -115,16 +113,16 @@ def _ellipses(xs: Array, ys: Array, heights: Array, levels: Array) -> Array:
 
 
 def surface(
-    lesson: Lesson, runs: Sequence[Run], window: Window, like_size: float = LIKE_SIZE, caption: str = ""
-) -> Figure:
+    page: Page, runs: Sequence[Run], window: Window, like_size: float = LIKE_SIZE, caption: str = ""
+) -> Picture:
     """The paths of runs on one problem, over its loss."""
-    problem, pair = runs[0].problem, lesson.pair
-    if problem is lesson.problem and not problem.is_least_squares:
-        problem = lesson.sandbox.problem
+    problem, pair = runs[0].problem, page.pair
+    if problem is page.problem and not problem.is_least_squares:
+        problem = page.trials.problem
     axes = window.axes(problem, pair, like_size)
     values, heights = losses_over(problem, window.anchor, pair, axes)
     if len(pair) == 1:
-        plot = Plot(axes[0], Axis.around(lesson.catalogue("word.loss"), heights))
+        plot = Plot(axes[0], Axis.around(page.catalogue("word.loss"), heights))
         plot.line(values[0], heights, "neutral")
     else:
         plot = Plot(*axes)
@@ -139,12 +137,12 @@ def surface(
                 for level in levels:
                     plot.lines(region(values[0], values[1], heights, level), "ring")
     for index, run in enumerate(runs):
-        xs, *rest = run.path[thinned(run.steps + 1)][:, pair].T
+        xs, *rest = run.path[drawn_steps(run.steps + 1)][:, pair].T
         ys = rest[0] if rest else np.interp(xs, values[0], heights, np.nan, np.nan)
         plot.line(xs, ys, "route" if len(runs) == 1 else f"thin {series(index)}")
     if len(runs) == 1:
         plot.beads(xs[:BEADS], ys[:BEADS], "beads")
     plot.dots(xs[:1], ys[:1], "start")
     kind = ("valley", "contours", "slice")[min(3, len(problem.free)) - 1]
-    caption = caption or lesson.say(f"figure.{kind}")
-    return Figure(plot.svg(caption), caption)
+    caption = caption or page.say(f"figure.{kind}")
+    return Picture(plot.svg(caption), caption)

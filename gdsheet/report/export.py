@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 import orjson
 
+from gdsheet.algebra.numerals import typed
 from gdsheet.algebra.tokens import display_width
-from gdsheet.descent.diagnosis import diagnose
 from gdsheet.descent.run import Run
 from gdsheet.locales import Catalogue
-from gdsheet.report.thinning import spread_out
-from gdsheet.report.wording import equation_text, number
+from gdsheet.program.thinning import spread_out
+from gdsheet.report.verdict import remedies, sentence
+from gdsheet.report.wording import equation_text
 
 WHOLE_TABLE = 100
 
@@ -24,9 +25,13 @@ def as_dict(run: Run, say: Catalogue) -> dict[str, Any]:
     free = [parameter.name for parameter in problem.free]
     start = problem.named(problem.start_point)
     steps = zip(run.losses.tolist(), run.path.tolist(), run.gradients.tolist(), strict=True)
+    verdict = sentence(run, say)
     report = {
         "status": run.status.value,
-        "notes": [say.say(note) for note in (*diagnose(run), *problem.dataset.notes())],
+        "verdict": verdict,
+        "reason": run.outcome.reason,
+        "advice": run.outcome.advice and run.outcome.advice.value,
+        "notes": [verdict, *map(say.say, (*remedies(run), *problem.dataset.notes()))],
         "model": [equation_text(equation) for equation in problem.typed],
         "loss_function": problem.loss.name,
         "optimizer": run.optimizer.name,
@@ -45,7 +50,7 @@ def as_dict(run: Run, say: Catalogue) -> dict[str, Any]:
             for step, (loss, point, gradient) in enumerate(steps)
         ],
         "result": _result(run),
-        "exact": {"loss": run.judge.exact_loss, "parameters": run.exact} if run.exact else None,
+        "exact": {"loss": run.landscape.lowest_loss, "parameters": run.exact} if run.exact else None,
     }
     if problem.batched:
         epochs = zip(run.epoch_steps.tolist(), run.epoch_losses.tolist(), strict=True)
@@ -106,7 +111,7 @@ def as_table(run: Run, say: Catalogue) -> str:
     rows = [[say("word.step"), say("word.loss"), *names, *(f"∂E/∂{name}" for name in names)]]
     gradients = run.gradients
     rows += [
-        [str(step), *map(number, (run.losses[step], *run.path[step], *gradients[step]))] for step in shown
+        [str(step), *map(typed, (run.losses[step], *run.path[step], *gradients[step]))] for step in shown
     ]
     widths = [max(map(display_width, column)) for column in zip(*rows, strict=True)]
     return "".join(

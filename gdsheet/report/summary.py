@@ -1,36 +1,38 @@
 """The few lines that say how a job was read and how it ended."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
+from gdsheet.algebra.numerals import typed
 from gdsheet.algebra.to_text import text
 from gdsheet.descent.dataset import Dataset
-from gdsheet.descent.diagnosis import diagnose
 from gdsheet.descent.run import Run
 from gdsheet.locales import Catalogue, first_few
+from gdsheet.report.repeating import options_for
+from gdsheet.report.verdict import remedies, sentence
 from gdsheet.report.wording import (
     READABLE_PARAMETERS,
     contender_name,
     fitted_text,
     model_lines,
-    number,
     units_text,
 )
 
 
-def summary(run: Run, say: Catalogue) -> list[tuple[str, str]]:
+def summary(run: Run, options: Mapping[str, object], say: Catalogue) -> list[tuple[str, str]]:
     """Pairs of a label and a line. A line that continues the one above has an empty label."""
     sections = {
         "model": _model(run, say),
         "data": _data(run, say),
         "descent": _descent(run, say),
         "result": _result(run, say),
-        "exact": [_fit(run, run.exact, run.judge.exact_loss, say)] if run.exact else [],
+        "exact": [_fit(run, run.exact, run.landscape.lowest_loss, say)] if run.exact else [],
         "compared": [
-            say("summary.fit", fit=contender_name(other, say), loss=number(other.final_loss))
+            say("summary.fit", fit=contender_name(other, say), loss=typed(other.final_loss))
             for other in run.contenders
         ],
-        "status": [say.say(note) for note in diagnose(run)],
+        "status": [sentence(run, say), *map(say.say, remedies(run))],
+        "repeat": [options_for(run, options)],
     }
     return [
         ("" if index else say(f"summary.label.{name}"), line)
@@ -92,11 +94,11 @@ def _result(run: Run, say: Catalogue) -> list[str]:
     if run.test_accuracy is not None:
         lines.append(say("summary.test_accuracy", share=run.test_accuracy))
     elif run.test_loss is not None:
-        lines.append(say("summary.test_loss", loss=number(run.test_loss)))
+        lines.append(say("summary.test_loss", loss=typed(run.test_loss)))
     return lines
 
 
 def _fit(run: Run, parameters: dict[str, float], loss: float, say: Catalogue) -> str:
     if len(parameters) > READABLE_PARAMETERS and len(run.problem.typed) > 1:
-        return say("summary.loss", loss=number(loss))
-    return say("summary.fit", fit=fitted_text(run.problem, parameters), loss=number(loss))
+        return say("summary.loss", loss=typed(loss))
+    return say("summary.fit", fit=fitted_text(run.problem, parameters), loss=typed(loss))

@@ -3,20 +3,17 @@
 import math
 from collections.abc import Mapping
 
-from gdsheet.algebra.expression import Equation, Expr, Kind, Sym, substitute, symbols, wrap
+from gdsheet.algebra.expression import Equation, Expr, Kind, Op, Sym, substitute, symbols, wrap
+from gdsheet.algebra.numerals import typed
 from gdsheet.algebra.simplify import tidy
 from gdsheet.algebra.to_text import text
-from gdsheet.descent.problem import Problem
 from gdsheet.descent.reading import DEFAULT_ACTIVATION
 from gdsheet.descent.run import Run
 from gdsheet.locales import Catalogue, first_few
+from gdsheet.program.problem import Problem
 
 # With more parameters than this, a fitted equation is too long to read as one line.
 READABLE_PARAMETERS = 12
-
-
-def number(value: float, digits: int = 6) -> str:
-    return f"{value:.{digits}g}" if math.isfinite(value) else "∞"
 
 
 def equation_text(equation: Equation) -> str:
@@ -51,10 +48,18 @@ def model_lines(problem: Problem, say: Catalogue) -> list[str]:
     ]
 
 
+def over_rows(expr: Expr, bodies: Mapping[Sym, Expr]) -> Expr:
+    """A loss or a gradient as it is read: its factor first, and what each row adds written under the Σ."""
+    match expr := substitute(expr, bodies):
+        case Op("div", (Op("sum", _) as summed, count)):
+            return 1 / count * summed
+    return expr
+
+
 def with_numbers(expr: Expr, parameters: Mapping[str, float], digits: int = 6) -> Expr:
     """An expression with rounded values in place of its parameters."""
     values = {
-        Sym(Kind.PARAMETER, name): wrap(float(number(value, digits))) for name, value in parameters.items()
+        Sym(Kind.PARAMETER, name): wrap(float(typed(value, digits))) for name, value in parameters.items()
     }
     return tidy(substitute(expr, values))
 
@@ -64,7 +69,7 @@ def fitted_text(problem: Problem, parameters: Mapping[str, float]) -> str:
     if finite and len(problem.typed) == 1 and len(parameters) <= READABLE_PARAMETERS:
         symbol, expr = problem.typed[0]
         return equation_text(Equation(symbol, with_numbers(expr, parameters)))
-    shown = [f"{name} = {number(value)}" for name, value in parameters.items()]
+    shown = [f"{name} = {typed(value)}" for name, value in parameters.items()]
     return ", ".join(first_few(shown, READABLE_PARAMETERS))
 
 

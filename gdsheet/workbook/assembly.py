@@ -1,186 +1,125 @@
 """The whole workbook: which sheets it has, and what each takes from the others."""
 
 from dataclasses import dataclass
-
-import numpy as np
+from functools import partial
 
 from gdsheet.algebra.expression import Expr, Sym
-from gdsheet.descent.recipe import LOSS
+from gdsheet.descent.plan import SHOWN, Way
 from gdsheet.descent.run import Run
 from gdsheet.methods.optimizers import RATE
-from gdsheet.report.cells import Cells
-from gdsheet.workbook.columns import Scope
-from gdsheet.workbook.draft import Draft
-from gdsheet.workbook.grid import Sheet
-from gdsheet.workbook.live import Name, Ref
-from gdsheet.workbook.package import Package
-from gdsheet.workbook.plan import SHOWN, refuse_if_too_large
+from gdsheet.report.addresses import Addresses
+from gdsheet.workbook.cells import Cells, Name
+from gdsheet.workbook.setup import Setup
 from gdsheet.workbook.sheets import (
     compare,
     data,
     descent,
     epochs,
     exact,
-    figures,
+    faults,
     inspect,
+    readings,
     result,
     start,
     steps,
     surface,
+    verdict,
 )
-from gdsheet.workbook.sheets.workings import Workings
-from gdsheet.workbook.sums import OverRows, Sums
-
-_WORKING_SHEETS = ("exact", "epochs", "workings")
+from gdsheet.workbook.sheets.descent import Track
+from gdsheet.workbook.sheets.figures import Charts
+from gdsheet.workbook.sums import ByMatrix, FromProducts, InOneCell, Sums
+from gdsheet.workbook.xlsx.book import Sheet
+from gdsheet.workbook.xlsx.package import Package
 
 
 @dataclass(frozen=True)
 class Workbook:
     package: Package
-    cells: Cells
-
-
-@dataclass(frozen=True)
-class _Track:
-    """One descent's cells."""
-
-    written: Scope
-    descent: dict[Sym, Ref]
-    epochs: dict[Sym, Ref] | None
+    addresses: Addresses
 
 
 def build_workbook(run: Run) -> Workbook:
-    refuse_if_too_large(run.problem, run.steps)
-    return _Assembly(run).workbook()
+    setup = Setup(run)
+    setup.plan.refuse_if_too_large(run.steps)
+    return _Assembly(setup).workbook()
 
 
 class _Assembly:
-    def __init__(self, run: Run) -> None:
-        self.run, self.problem = run, run.problem
-        self.draft = draft = Draft(run)
-        optional = {
-            "compare": bool(run.contenders),
-            "exact": run.judge.exact is not None,
-            "epochs": run.problem.batched,
-        }
-        keys = (
-            "start",
-            "data",
-            "steps",
-            "descent",
-            "inspect",
-            "surface",
-            "compare",
-            "result",
-            *_WORKING_SHEETS,
-        )
-        self.tabs = {
-            key: draft.book.sheet(draft.say(f"tab.{key}.name"), handout=key not in _WORKING_SHEETS)
-            for key in keys
-            if optional.get(key, True)
-        }
-        self.workings = Workings(draft, self.tabs["workings"])
-        self.data = data.write(draft, self.tabs["data"])
-        self.exact = (
-            exact.write_least_squares(draft, self.tabs["exact"], self.data)
-            if run.problem.is_least_squares
-            else None
-        )
-        self.products = self.exact.products if self.exact and draft.plan.uses_products(run.steps) else None
-        self.sums, self.rest = self._sums()
+    def __init__(self, setup: Setup) -> None:
+        self.setup, self.plan = setup, setup.plan
+        self.data = data.DataSheet(setup)
+        self.readings = readings.Readings(setup, self.data.typed)
+        self.exact = exact.ExactSheet(setup, self.readings) if "exact" in setup.tabs else None
+        self.way = self.plan.way(setup.run.steps)
+        self.sums = self._sums(self.readings.training)
+        self.rest = None
+        if self.plan.inspected_rows < self.plan.batch_rows:
+            self.rest = self._sums(slice(SHOWN, self.plan.rows))
 
-    def _sums(self) -> tuple[Sums | None, Sums | None]:
-        """How a step sums over all rows in one cell, and over those that a block does not show."""
-        plan, scope = self.draft.plan, self.draft.scope
-        if self.exact and self.products:
-            return self.products, self.exact.rest
-        if not plan.compactable or plan.inlined is None:
-            return None, None
-        sums = OverRows(plan.inlined, {**scope, **self.data.ranges})
-        if plan.inspected_rows == plan.rows:
-            return sums, None
-        hidden = {symbol: cells[SHOWN : plan.rows].whole for symbol, cells in self.data.columns.items()}
-        return sums, OverRows(plan.inlined, {**scope, **hidden})
+    def _sums(self, rows: slice) -> Sums | None:
+        setup, plan, chosen = self.setup, self.plan, self.readings.rows(rows)
+        if self.way == Way.PRODUCTS and self.exact:
+            return self.exact.products(rows)
+        if self.way == Way.MATRIX and plan.matrices:
+            return ByMatrix(plan.matrices, chosen, setup.scope, partial(self.readings.matrix, rows=rows))
+        if self.way == Way.SUMPRODUCT and plan.inlined:
+            return InOneCell(plan.inlined, chosen, setup.scope, not setup.problem.is_least_squares)
+        return None
 
-    def _track(self, run: Run, rate: Expr, number: int = 0) -> _Track:
+    def _track(self, run: Run, rate: Expr, number: int = 0) -> Track:
         """The main descent is number 0. A contender is written out only if there is no other way."""
-        draft = self.draft
+        setup = self.setup
 
         def tab(key: str) -> Sheet:
-            return (
-                draft.book.sheet(f"{self.tabs[key].name} {number}", handout=False)
-                if number
-                else self.tabs[key]
-            )
+            main = setup.tabs[key]
+            return setup.book.sheet(f"{main.name} {number}", handout=False) if number else main
 
-        scope, written = {**draft.scope, RATE: rate}, {}
-        if not number or self.sums is None:
-            written = steps.write(
-                draft, tab("steps"), run, self.data, scope, draft.plan.detail(run.steps), self.rest
-            )
-        cells = descent.write(draft, tab("descent"), run, scope, written, self.sums)
-        return _Track(
-            written,
-            cells,
-            epochs.write(draft, tab("epochs"), run, self.data, cells) if self.problem.batched else None,
-        )
+        scope, written = {**setup.scope, RATE: rate}, {}
+        if not number or not self.plan.is_compact:
+            written = steps.write(setup, tab("steps"), run, self.readings, scope, self.rest)
+        lines = descent.write(setup, tab("descent"), run, scope, written, self.sums)
+        if not setup.problem.batched:
+            return Track(written, lines, lines)
+        return Track(written, lines, epochs.write(setup, tab("epochs"), run, self.readings, lines, self.sums))
 
     def workbook(self) -> Workbook:
-        draft, tabs, workings, table = self.draft, self.tabs, self.workings, self.data
-        main = self._track(self.run, draft.rate)
-        final = {parameter: main.descent[parameter].at(-1) for parameter in self.problem.free}
-        rows = result.write_rows(draft, tabs["result"], table, final)
-        solved = self.exact
-        if "exact" in tabs and not solved:
-            solved = exact.write_newton_step(draft, tabs["exact"], table, final, rows)
-        outcome = result.write_summary(
-            draft, tabs["result"], rows, solved, (main.epochs or main.descent)[LOSS], table
-        )
-        shown = inspect.write(draft, tabs["inspect"], table, main.written, main.descent, self.rest, workings)
+        setup, table = self.setup, self.readings
+        main = self._track(setup.run, setup.rate)
+        final = {parameter: main.steps[parameter].at(-1) for parameter in setup.problem.free}
+        outcome = result.write(setup, table, main, final)
+        solved = self.exact.solve(final, outcome.review.rows) if self.exact else {}
+        outcome.review.scope |= solved
+        sentence = verdict.write(setup, outcome.review)
+        warning = faults.in_the_table(setup, self.data.typed, table)
+        self.data.finish(table, warning)
+        shown = inspect.write(setup, table, main, self.rest)
 
-        drawn = figures.thinned(workings, main.descent, [LOSS, *draft.pair])
-        path = figures.path_figure(draft, workings, drawn, shown.point)
-        fit, *more = figures.fit_figures(draft, workings, table, rows, shown.point, final)
-        pictures = [fit, figures.loss_figure(draft, drawn, main.epochs), *more, path]
+        charts = Charts(setup, table, shown.point, final)
+        fit, *more = charts.fit()
+        pictures = [fit, charts.loss(main), *more, charts.path(main)]
         surface.write(
-            draft,
-            tabs["surface"],
-            workings,
-            main.descent,
-            rows,
-            outcome.measures["loss"],
-            self.products,
+            setup, main.steps, outcome.review, self.sums if isinstance(self.sums, FromProducts) else None
         )
-        if self.run.contenders:
-            rates = compare.write_rates(draft, tabs["compare"])
-            tracks = [
-                self._track(run, rate.fixed, n)
-                for n, (run, rate) in enumerate(zip(self.run.contenders, rates, strict=True), 1)
-            ]
-            paths = [figures.thinned(workings, track.descent, [LOSS, *draft.pair]) for track in tracks]
-            losses = [track.epochs or path for track, path in zip(tracks, paths, strict=True)]
-            pictures.insert(0, compare.write_curves(draft, tabs["compare"], rates, losses, paths))
-        findings = start.Findings(table, final, outcome, solved, shown.gradient_check, pictures, tabs)
-        start.write(draft, tabs["start"], workings, findings)
-        names = {key: sheet.name for key, sheet in tabs.items()}
-        return Workbook(Package(draft.book), Cells(lambda *where: self._address(main, *where), names))
+        if setup.run.contenders:
+            sheet = compare.CompareSheet(setup)
+            runs = zip(setup.run.contenders, sheet.rates, strict=True)
+            tracks = [self._track(run, rate, number) for number, (run, rate) in enumerate(runs, 1)]
+            pictures.insert(0, sheet.finish(tracks, charts))
+        start.write(setup, start.Findings(outcome, sentence, warning, shown.gradient_check, pictures))
+        names = {key: sheet.name for key, sheet in setup.tabs.items()}
+        return Workbook(Package(setup.book), Addresses(partial(self._address, main), names))
 
-    def _address(self, track: _Track, symbol: Sym, step: int, row: int | None) -> str | None:
-        cells = track.written.get(symbol)
-        if isinstance(cells, Name):
-            return str(self.draft.book.package.defined_names[cells.name].attr_text).replace("$", "")
-        if not isinstance(cells, Ref):
+    def _address(self, track: Track, symbol: Sym, step: int, row: int | None) -> str | None:
+        if isinstance(name := self.setup.scope.get(symbol), Name):
+            return self.setup.book.places[name.name].loose.spell(None)
+        every = track.written.get(symbol)
+        if every is not None and step >= len(every):
+            every = track.steps.get(symbol)
+        if every is None:
             return None
-        if np.ndim(cells.row) == 2:
-            cells = cells if step < len(cells.row) else track.descent.get(symbol)
-            if cells is None:
-                return None
-            cells = cells[step]
-        if np.size(cells.row) > 1 and row is None:
-            cells = cells[: len(self.run.batches[step]) if self.problem.batched else None].whole
-        elif np.ndim(cells.row):
-            place = row if row and np.size(cells.row) > 1 else 0
-            if place >= np.size(cells.row):
-                return None
-            cells = cells.at(place)
-        return str(cells.spell(None).replace("$", ""))
+        cells: Cells = every[step]
+        if len(cells) > 1 and row is None:
+            count = len(self.setup.run.batches[step]) if self.setup.problem.batched else None
+            return cells[:count].whole.loose.spell(None)
+        place = row if row and len(cells) > 1 else 0
+        return cells.at(place).loose.spell(None) if place < len(cells) else None

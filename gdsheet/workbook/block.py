@@ -7,148 +7,124 @@ Step 0                                                   a      b
                                 loss Σ          gradient
                                            −η × gradient
                                                     next
+
+Steps, Inspect and the exercises all lay out this one description.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from gdsheet.algebra.axes import ROW, of, with_sums
 from gdsheet.algebra.expression import Expr, Kind, Sym, substitute
-from gdsheet.descent.recipe import COUNTED, LOSS, ROW_LOSS, ROWS, Recipe
-from gdsheet.methods.optimizers import Optimizer
-from gdsheet.workbook.appearance import blank_unused
-from gdsheet.workbook.columns import Column, Scope, Words, put_groups, put_headings, put_rows
-from gdsheet.workbook.draft import of
-from gdsheet.workbook.formulas import total
-from gdsheet.workbook.grid import Sheet
-from gdsheet.workbook.live import Ref, Rows, across
-from gdsheet.workbook.styles import HEADING, LABEL, Role
-from gdsheet.workbook.sums import Sums
+from gdsheet.methods.optimizers import GRADIENT, PARAMETERS
+from gdsheet.program.recipe import LOSS, ROW_LOSS
+from gdsheet.workbook.layout import NARROW, Heading, Listing, Places, Stack, area, put_across
+from gdsheet.workbook.rows import Placed, RowSet, put_rows
+from gdsheet.workbook.styles import LABEL, SECTION, Role
+from gdsheet.workbook.sums import Point, Sums
+from gdsheet.workbook.words import Column, Words
+from gdsheet.workbook.xlsx.appearance import blank_unused
+from gdsheet.workbook.xlsx.book import Mask
 
-INDEX_COLUMN = 1
+TALL = 20  # rows, past which a block's own headings scroll out of sight
 
 
-@dataclass(frozen=True, eq=False)
 class Block:
-    """Where everything stands. `top` has the first row of each block, with shape (blocks, 1)."""
+    """A block for each title. `lines` are the labels of what stands under the terms, from the gradient on."""
 
-    words: Words
-    recipe: Recipe
-    top: Rows
-    size: int  # data rows shown
-    rest: Sums | None = None  # the sums over the rows not shown
+    def __init__(
+        self,
+        words: Words,
+        stack: Stack,
+        titles: Sequence[str],
+        size: int,
+        working: Sequence[Column],
+        lines: Mapping[Sym, str],
+        *,
+        rest: Sums | None = None,
+        pinned: bool = False,
+    ) -> None:
+        self.words, self.size, self.rest = words, size, rest
+        self.columns = [*working, *words.columns(words.problem.recipe.terms)]
+        banners = stack.line().row
+        pinned_headings = stack.rows(1 if pinned and size > TALL else 0)
+        if pinned:
+            stack.freeze(columns=1)
+            stack.line()
+        heights: dict[Sym | str, int] = {"title": 1, PARAMETERS: 1, "headings": 1, "rows": size}
+        heights["rest"] = 1 if rest else 0
+        heights.update((part, 1) for part in lines)
+        heights["gap"] = 1
+        self.parts = parts = stack.repeat(len(titles), heights)
+        self.listing = Listing(stack, np.append(pinned_headings, parts["headings"]), parts["rows"], banners)
+        for row in pinned_headings.tolist():
+            stack.sheet.repeat_in_print(row)
 
-    @cached_property
-    def working(self) -> list[Column]:
-        recipe = self.recipe
-        return self.words.given(recipe) + self.words.columns([*recipe.scoring, *recipe.backward])
+        (self.numbers,) = self.listing.reserve([Heading("i", width=NARROW)])
+        places = self.listing.reserve([column.head for column in working])
+        labels = self.listing.next()
+        places += self.listing.reserve([column.head for column in self.columns[len(working) :]])
+        self.places = {column.symbol: each for column, each in zip(self.columns, places, strict=True)}
 
-    @cached_property
-    def terms(self) -> list[Column]:
-        return self.words.columns(self.recipe.terms)
+        self.numbers.on(parts["title"]).put(np.array(titles, dtype=object)[:, None], SECTION.but(line=""))
+        stack.sheet.widen(self.numbers.column, titles[-1] + " ")
+        labels.on(parts[PARAMETERS]).label(words.say("column.now"))
+        for line, label in lines.items():
+            labels.on(parts[line]).label(label)
+        for parameter in words.problem.free:
+            self.under(parameter, "title").heading(parameter.name, Role.PARAMETER.heading)
 
-    @property
-    def label_column(self) -> int:
-        return INDEX_COLUMN + len(self.working) + 1
+    def under(self, parameter: Sym, part: Sym | str) -> Places:
+        """In a parameter's column: its value, its gradient, or a line of its update."""
+        return self.places[of(Kind.TERM, parameter)].on(self.parts[part])
 
-    @cached_property
-    def parameter_columns(self) -> dict[Sym, int]:
-        return {
-            parameter: place for place, parameter in enumerate(self.words.problem.free, self.label_column + 1)
+    def aside(self, part: Sym) -> Places:
+        """At the left edge of a line."""
+        return self.numbers.on(self.parts[part])
+
+    def put_rows(self, scope: Mapping[Sym, Expr], where: Mask | None = None) -> Placed:
+        """The scope holds the parameters' cells and the data's."""
+        places = list(self.places.values())
+        may_vanish = not self.words.problem.is_least_squares
+        placed = put_rows(places, self.columns, scope, may_vanish=may_vanish, where=where)
+        if ROW in placed:
+            blank_unused(self.listing.sheet, area(places[0], self.listing.columns[-1]), placed[ROW])
+        return placed
+
+    def put_sums(self, rows: Placed, point: Point, scope: Mapping[Sym, Expr]) -> Placed:
+        """The loss and the gradients. The scope says where N is."""
+        shown, rest = RowSet.of_blocks(rows), self._put_rest(point)
+
+        def summed(body: Expr) -> Expr:
+            return shown.total(body, {}) + rest[body] if body in rest else shown.total(body, {})
+
+        losses = self.places[ROW_LOSS]
+        before = self.listing.columns[self.listing.columns.index(losses) - 1]
+        before.on(self.parts[GRADIENT]).label(self.words.loss)
+        placed = {}
+        for symbol, expr in self.words.problem.recipe.totals.items():
+            places = losses.on(self.parts[GRADIENT]) if symbol == LOSS else self.under(symbol, GRADIENT)
+            style = (Role.ERROR if symbol == LOSS else Role.GRADIENT).strong.but(line="above")
+            placed[symbol] = places.put(substitute(with_sums(expr, summed), {**scope, **point}), style)
+        return placed
+
+    def _put_rest(self, point: Point) -> dict[Expr, Expr]:
+        if self.rest is None:
+            return {}
+        line = self.parts["rest"]
+        self.numbers.on(line).put(self.words.say("steps.rest", first=self.size + 1), LABEL.but(align="left"))
+        cells: dict[Expr, Expr] = {
+            ROW_LOSS: self.places[ROW_LOSS].on(line).put(self.rest.losses(point), Role.ERROR.cell)
         }
+        for parameters, formula in self.rest.terms(point):
+            filled = put_across([self.under(p, "rest") for p in parameters], formula, Role.GRADIENT.cell)
+            cells.update(zip((of(Kind.TERM, p) for p in parameters), filled, strict=True))
+        return cells
 
-    @property
-    def last_column(self) -> int:
-        return self.label_column + len(self.terms)
 
-    @cached_property
-    def now(self) -> Rows:
-        return self.top + 1
-
-    @cached_property
-    def headings(self) -> Rows:
-        return self.top + 2
-
-    @cached_property
-    def rows(self) -> Rows:
-        return self.top + 3 + np.arange(self.size)
-
-    @cached_property
-    def sums(self) -> Rows:
-        return self.top + 3 + self.size + bool(self.rest)
-
-    @staticmethod
-    def height(size: int, optimizer: Optimizer, *, rest: bool) -> int:
-        """From one block's top to the next, with the update's lines and a blank row."""
-        return 3 + size + rest + 1 + len(optimizer.rules("")) + 1
-
-    def label(self, sheet: Sheet, row: Rows, words: str) -> None:
-        sheet.widen(self.label_column, words)
-        sheet.put(row, self.label_column, words, LABEL)
-
-    def put_groups(self, sheet: Sheet, row: int) -> None:
-        put_groups(sheet, row, INDEX_COLUMN + 1, self.working)
-        put_groups(sheet, row, self.label_column + 1, self.terms)
-
-    def put_headings(self, sheet: Sheet, row: Rows) -> None:
-        sheet.widths[INDEX_COLUMN] = 9
-        sheet.put(row, INDEX_COLUMN, "i", HEADING)
-        put_headings(sheet, row, INDEX_COLUMN + 1, self.working)
-        put_headings(sheet, row, self.label_column + 1, self.terms)
-
-    def put_frame(self, sheet: Sheet) -> None:
-        """The headings, and the parameters' names above their `now` cells."""
-        self.put_headings(sheet, self.headings)
-        self.label(sheet, self.now, self.words.say("column.now"))
-        for parameter, column in self.parameter_columns.items():
-            sheet.heading(self.top, column, parameter.name, Role.PARAMETER.heading)
-
-    def put_rows(self, sheet: Sheet, scope: Scope, where: Any = None) -> None:
-        """The scope holds the `now` cells and the data's, and gains each column's cells."""
-        put_rows(sheet, self.rows, INDEX_COLUMN + 1, self.working, scope, where)
-        put_rows(sheet, self.rows, self.label_column + 1, self.terms, scope, where)
-        if COUNTED in scope:
-            area = Ref(
-                sheet.name,
-                int(self.rows.min()),
-                INDEX_COLUMN + 1,
-                None,
-                (int(self.rows.max()), self.last_column),
-            )
-            blank_unused(sheet, area, scope[COUNTED].column)
-
-    def put_sums(self, sheet: Sheet, scope: Scope, count: Any) -> None:
-        """The loss and the gradients, given the cell that holds N."""
-        recipe, free = self.recipe, self.words.problem.free
-        summed: dict[Sym, Expr] = {
-            symbol: total(scope[symbol].span) for symbol in (ROW_LOSS, *(of(Kind.TERM, p) for p in free))
-        }
-        loss_column = scope[ROW_LOSS].column
-        if self.rest:
-            rest = self._put_rest(
-                sheet, self.rest, {parameter: scope[parameter] for parameter in free}, loss_column
-            )
-            summed = {symbol: summed[symbol] + rest[symbol] for symbol in summed}
-        sheet.widen(loss_column - 1, self.words.loss(recipe))
-        sheet.put(self.sums, loss_column - 1, self.words.loss(recipe), LABEL)
-        loss = substitute(recipe.loss_of(summed[ROW_LOSS]), {ROWS: count})
-        scope[LOSS] = sheet.put(self.sums, loss_column, loss, Role.ERROR.strong.but(line="above"))
-        self.label(sheet, self.sums, self.words.gradient(recipe))
-        for parameter, column in self.parameter_columns.items():
-            gradient = substitute(recipe.gradient_of(summed[of(Kind.TERM, parameter)]), {ROWS: count})
-            style = Role.GRADIENT.strong.but(line="above")
-            scope[of(Kind.GRADIENT, parameter)] = sheet.put(self.sums, column, gradient, style)
-
-    def _put_rest(self, sheet: Sheet, rest: Sums, point: dict[Sym, Ref], loss_column: int) -> dict[Sym, Ref]:
-        row = self.sums - 1
-        sheet.put(
-            row, INDEX_COLUMN, self.words.say("steps.rest", first=self.size + 1), LABEL.but(align="left")
-        )
-        cells = {
-            of(Kind.TERM, parameter): sheet.put(row, column, rest.term(parameter, point), Role.GRADIENT.cell)
-            for parameter, column in self.parameter_columns.items()
-        }
-        pull = total(across(list(point.values())), across(list(cells.values())))
-        return cells | {ROW_LOSS: sheet.put(row, loss_column, rest.row_loss(point, pull), Role.ERROR.cell)}
+def working_columns(words: Words, *, weighted: bool) -> list[Column]:
+    """A row from its data to its δs."""
+    recipe = words.problem.recipe
+    given = [*words.given, words.column(ROW)] if weighted else words.given
+    return given + words.columns([*recipe.scoring, *recipe.backward])

@@ -22,6 +22,7 @@ class Style:
     format: str = "General"
     # General never shows ### and never rounds to 0.00. Conditional formats then line the decimals up.
     tidy: bool = False
+    padding: float = 0  # points of extra height around wrapped text
 
     def but(self, **changes: Any) -> "Style":
         return replace(self, **changes)

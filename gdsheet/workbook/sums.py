@@ -1,55 +1,117 @@
-"""Sums over data rows in a single cell, for steps and rows that are not written out."""
+"""The ways to print a Σ over rows that are not written out. The plan chooses among them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from functools import cached_property
+from typing import Protocol
 
-from gdsheet.algebra.expression import Expr, Kind, Sym, call, substitute
-from gdsheet.algebra.simplify import mul
-from gdsheet.descent.recipe import ROW_LOSS
-from gdsheet.workbook.draft import of
-from gdsheet.workbook.formulas import total
-from gdsheet.workbook.live import Ref, across
+from gdsheet.algebra.axes import of
+from gdsheet.algebra.expression import Expr, Kind, Sym, call
+from gdsheet.algebra.logic import if_error
+from gdsheet.algebra.simplify import add, mul
+from gdsheet.program.ranges import MatrixForm, Product
+from gdsheet.program.recipe import ROW_LOSS
+from gdsheet.workbook import formulas as f
+from gdsheet.workbook.cells import Area, Cell, Cells, Reference, joined, side_by_side
+from gdsheet.workbook.rows import RowSet
+
+Point = Mapping[Sym, Reference]  # the free parameters, side by side in one row
+Totals = Iterator[tuple[Sequence[Sym], Expr]]
 
 
 class Sums(Protocol):
-    """`point` holds the free parameters, side by side in one row."""
+    @property
+    def can_overflow(self) -> bool:
+        """Whether `losses` may be an error where the written-out rows have a number."""
 
-    def term(self, parameter: Sym, point: Mapping[Sym, Ref]) -> Expr:
-        """Σ over the rows of a gradient's term."""
+    def losses(self, point: Point) -> Expr:
+        """Σ of the rows' losses."""
 
-    def row_loss(self, point: Mapping[Sym, Ref], pull: Expr) -> Expr:
-        """Σ over the rows of their losses. `pull` is Σ parameter × `term`, from cells that hold them."""
+    def terms(self, point: Point) -> Totals:
+        """Σ of the rows' terms: runs of neighbouring parameters, each with one formula for all."""
 
 
 @dataclass(frozen=True)
-class OverRows:
+class InOneCell:
     """The whole model inside one SUMPRODUCT."""
 
     inlined: Mapping[Sym, Expr]
-    scope: Mapping[Sym, Any]  # with a range for each column
+    rows: RowSet
+    scope: Mapping[Sym, Expr]
+    may_vanish: bool
+    can_overflow = False
 
-    def term(self, parameter: Sym, point: Mapping[Sym, Expr]) -> Expr:
-        return total(substitute(self.inlined[of(Kind.TERM, parameter)], {**self.scope, **point}))
+    def losses(self, point: Mapping[Sym, Expr]) -> Expr:
+        return self.rows.total(self.inlined[ROW_LOSS], {**self.scope, **point}, may_vanish=self.may_vanish)
 
-    def row_loss(self, point: Mapping[Sym, Expr], pull: Expr | None = None) -> Expr:
-        return total(substitute(self.inlined[ROW_LOSS], {**self.scope, **point}))
+    def terms(self, point: Point) -> Totals:
+        for parameter in point:
+            yield (
+                [parameter],
+                self.rows.total(self.inlined[of(Kind.TERM, parameter)], {**self.scope, **point}),
+            )
 
 
 @dataclass(frozen=True)
-class Products:
-    """Least squares from XᵀX, Xᵀy and yᵀy, at a cost that does not grow with the rows."""
+class ByMatrix:
+    """The inputs as a matrix, so that a formula is as short for thirty of them as for one."""
 
-    free: Sequence[Sym]
-    cells: Sequence[Sequence[Ref]]  # of [X y]ᵀ[X y]
+    form: MatrixForm
+    rows: RowSet
+    scope: Mapping[Sym, Expr]
+    matrix: Callable[[tuple[Expr, ...]], Expr]
+
+    @property
+    def can_overflow(self) -> bool:
+        return self.form.quick_loss is None
+
+    def losses(self, point: Point) -> Expr:
+        scope = self._scope(point)
+        safe = self.rows.total(self.form.row_loss, scope)
+        return if_error(self.rows.total(self.form.quick_loss, scope), safe) if self.form.quick_loss else safe
+
+    def terms(self, point: Point) -> Totals:
+        scope = self._scope(point)
+        for parameters, pulls in self.form.pulls.items():
+            slopes = (self.rows.weighted(self.rows.over_ranges(pull.slope, scope)) for pull in pulls)
+            yield (
+                parameters,
+                add(*map(f.column_products, slopes, (self.matrix(pull.inputs) for pull in pulls))),
+            )
+
+    def _scope(self, point: Point) -> dict[Sym, Expr]:
+        def multiplied(product: Product) -> Expr:
+            weights: Expr = joined([point[parameter] for parameter in product.weights])
+            if product.less:
+                weights -= joined([point[parameter] for parameter in product.less])
+            return f.weighted_sums(self.matrix(product.inputs), weights)
+
+        return {**self.scope, **{symbol: multiplied(each) for symbol, each in self.form.products.items()}}
+
+
+@dataclass(frozen=True)
+class FromProducts:
+    """Least squares from XᵀX, Xᵀy and yᵀy."""
+
+    inputs: Sequence[Cells]  # XᵀX, a column at a time
+    goals: Sequence[Cell]
+    goal_squares: Cell
     gain: float
+    can_overflow = False
 
-    def term(self, parameter: Sym, point: Mapping[Sym, Ref]) -> Expr:
-        *inputs, goal = self.cells[self.free.index(parameter)]
-        return total(across(inputs).fixed, across(list(point.values()))) - goal.fixed
+    @cached_property
+    def matrix(self) -> Area:
+        return side_by_side([column.whole for column in self.inputs])
 
-    def row_loss(self, point: Mapping[Sym, Ref], pull: Expr) -> Expr:
-        # Σ residual² = θ·(XᵀXθ − Xᵀy) − θ·Xᵀy + yᵀy, which rounding can leave just under 0.
-        *inputs, goal = self.cells[-1]
-        squares = pull - total(across(inputs).fixed, across(list(point.values()))) + goal.fixed
+    def losses(self, point: Point) -> Expr:
+        # Σ residual² = θᵀXᵀXθ − 2θᵀXᵀy + yᵀy, which rounding can leave just under 0.
+        weights = joined(list(point.values()))
+        squares = (
+            f.total(f.times(weights, self.matrix) - 2 * joined(self.goals).fixed, weights) + self.goal_squares
+        )
         return mul(self.gain / 2, call("max", squares, 0))
+
+    def terms(self, point: Point) -> Totals:
+        weights = joined(list(point.values()))
+        for place, (parameter, goal) in enumerate(zip(point, self.goals, strict=True)):
+            yield [parameter], f.total(self.matrix.line(place), weights) - goal

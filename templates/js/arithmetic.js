@@ -1,21 +1,21 @@
 // The current step row by row, with the numbers put into the recipe's formulas.
 
-function filled(blanks, v) {
+function filled(blanks, valueOf) {
   return blanks.replace(/\{(\d+)\}([²³^]?)/g, (_, slot, power, at) => {
-    const text = numeral(v[slot], 4);
+    const text = numeral(valueOf(slot), 4);
     const bare = (at === 0 && !power) || !/[−×]/.test(text) || (blanks[at - 1] === "(" && !power);
     return (bare ? text : `(${text})`) + power;
   });
 }
 
-function worked(blanks, v, value) {
+function worked(blanks, valueOf, value) {
   const isLoneNumber = /^(\{\d+\})?$/.test(blanks);
   const result = `<b>${numeral(value, 4)}</b>`;
   if (isLoneNumber) return result;
-  return `<span class="unbroken">${escaped(filled(blanks, v))}</span> <span class="unbroken">= ${result}</span>`;
+  return `<span class="unbroken">${escaped(filled(blanks, valueOf))}</span> <span class="unbroken">= ${result}</span>`;
 }
 
-const mathFor = (template, index) => template.replaceAll("{p}", () => lesson.math.parameters[index]);
+const mathFor = (template, index) => template.replaceAll("{p}", () => job.math.parameters[index]);
 const tableRow = (cells, tag = "td") => `<tr>${cells.map((cell) => `<${tag}>${cell}</${tag}>`).join("")}</tr>`;
 
 const shownIn = new WeakMap();
@@ -27,27 +27,23 @@ function show(container, html) {
 }
 
 function drawArithmetic(run, state) {
-  const { model, total, optimizer } = run;
-  const { math, layout } = lesson;
-  const shown = lesson.names.length <= layout.shownParameters ? range(lesson.names.length) : pairOf(state);
-  const rows = rowsOf(state.step);
+  const { model, optimizer } = run;
+  const { math, layout } = job;
+  const s = scopeAt(run, state.step);
+  const item = (index) => (slot) => s[slot][index] ?? s[slot];
+  const summed = (first) => (slot) => s[slot].slice?.(first).reduce((sum, value) => sum + value, 0) ?? s[slot];
+  const shown = job.names.length <= layout.shownParameters ? range(job.names.length) : pairOf(state);
+  const rows = job.batches[state.step] ?? range(job.rows);
   const listed = rows.length <= layout.shownRows ? rows : rows.slice(0, layout.shownRows / 2);
-  const point = run.path[state.step];
   const columns = [...model.worked.row, ...shown.map((index) => model.worked.terms[index])];
 
-  const sumsOver = (some) => {
-    const totals = point.map(() => 0);
-    return [model.addUp(point, some, totals), ...shown.map((index) => totals[index])];
-  };
-  const sumRow = (label, sums) => tableRow([label, "", "", ...sums.map((sum) => `<b>${numeral(sum, 4)}</b>`)]);
-  const sums = sumsOver(rows);
-  const body = listed.map((row) => {
-    const v = model.scoreRow(row);
-    model.slopes(v);
-    return tableRow([row + 1, ...columns.map(([slot, blanks]) => worked(blanks, v, v[slot]))]);
-  });
-  const rest = rows.slice(listed.length);
-  if (rest.length) body.push(sumRow(escaped(say("other_rows", { count: rest.length })), sumsOver(rest)));
+  const sumRow = (label, first) =>
+    tableRow([label, "", "", ...columns.slice(2).map(([slot]) => `<b>${numeral(summed(first)(slot), 4)}</b>`)]);
+  const body = listed.map((row, index) =>
+    tableRow([row + 1, ...columns.map(([slot, blanks]) => worked(blanks, item(index), s[slot][index]))]),
+  );
+  const rest = rows.length - listed.length;
+  if (rest) body.push(sumRow(escaped(say("other_rows", { count: rest })), listed.length));
 
   const headed = (key, symbol) => `${escaped(say(key))} ${symbol}`;
   const head = [
@@ -59,22 +55,19 @@ function drawArithmetic(run, state) {
   ];
   show(element("rows"), `<table><thead>${tableRow(head, "th")}</thead><tbody></tbody><tfoot></tfoot></table>`);
   show(element("rows").querySelector("tbody"), body.join(""));
-  show(element("rows").querySelector("tfoot"), sumRow("Σ", sums));
+  show(element("rows").querySelector("tfoot"), sumRow("Σ", 0));
 
-  const moves = shown.map((index, column) => {
-    const v = slotsFor(optimizer);
-    for (let step = 0; step <= state.step; step++) {
-      update(optimizer, v, run.path[step][index], run.gradients[step][index], state.rate, step);
-    }
-    const blanks = run.sign < 0 ? `−(${total.gradient.blanks})` : total.gradient.blanks;
-    const gradient = worked(blanks, [sums[column + 1], rows.length], run.gradients[state.step][index]);
+  const [[, lossBlanks], ...gradients] = model.worked.totals;
+  const moves = shown.map((index) => {
+    const [, blanks] = gradients[index];
+    const gradient = worked(run.wrongSign ? `−(${blanks})` : blanks, summed(0), s[SLOT.gradient][index]);
     const rules = optimizer.worked.map(([label, slot, rule]) => [
-      `${mathFor(label, index)} ${slot === optimizer.next ? "←" : "="}`,
-      worked(rule, v, v[slot]),
+      `${mathFor(label, index)} ${slot === SLOT.next ? "←" : "="}`,
+      worked(rule, item(index), s[slot][index]),
     ]);
     return [[`${mathFor(math.gradient, index)} =`, gradient], ...rules];
   });
-  const loss = worked(total.loss.blanks, [sums[0], rows.length], run.losses[state.step]);
+  const loss = worked(lossBlanks, summed(0), s[SLOT.loss]);
   const groups = [[[`${headed("loss", math.loss)} =`, loss]], ...moves];
   const labels = (lines) => lines.map(([label]) => `<p>${label} <span></span></p>`).join("");
   show(element("moves"), groups.map((lines) => `<div>${labels(lines)}</div>`).join(""));

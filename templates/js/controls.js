@@ -5,18 +5,18 @@ views.classList.add("live");
 element("stills").after(views);
 const [fitPlot, curvePlot, surfacePlot] = [...views.children].map((figure) => new Plot(figure));
 
-if (lesson.batches.length) views.children[1].lastElementChild.append(say("batches"));
+if (job.batches.length) views.children[1].lastElementChild.append(say("batches"));
 
 const stage = Object.assign(document.createElement("div"), { className: "stage draggable" });
 const handle = Object.assign(document.createElement("button"), { id: "handle", type: "button", title: say("handle") });
 surfacePlot.svg.before(stage);
 stage.append(surfacePlot.svg, handle);
 
-for (const [name, { label }] of Object.entries(lesson.optimizers)) element("optimizer").add(new Option(label, name));
-for (const axis of "xy") for (const name of lesson.names) element(axis).add(new Option(name, name));
-element("y").parentElement.hidden = lesson.names.length < 2;
+for (const [name, { label }] of Object.entries(job.optimizers)) element("optimizer").add(new Option(label, name));
+for (const axis of "xy") for (const name of job.names) element(axis).add(new Option(name, name));
+element("y").parentElement.hidden = job.names.length < 2;
 element("scale").parentElement.hidden = CHOICES.scale.length < 2;
-element("step").max = lesson.steps;
+element("step").max = job.steps;
 
 let state = stateFrom(location.hash);
 let run = descend(state);
@@ -29,7 +29,7 @@ function draw() {
   drawSurface(surfacePlot, handle, run, state);
   drawArithmetic(run, state);
   element("step").value = state.step;
-  element("step-count").textContent = `${state.step} / ${lesson.steps}`;
+  element("step-count").textContent = `${state.step} / ${job.steps}`;
   element("play").textContent = say(playing ? "pause" : "play");
 }
 
@@ -39,20 +39,20 @@ function showSettings() {
   element("sign").checked = state.sign === "wrong";
   element("rate").value = state.rate;
   for (const axis of "xy") {
-    element(`start-${axis}`).value = state.start[lesson.names.indexOf(state[axis])];
+    element(`start-${axis}`).value = state.start[job.names.indexOf(state[axis])];
     element(`start-${axis}`).ariaLabel = say("start_of", { name: state[axis] });
   }
-  showRate();
-  const [verdict, diverged] = verdictOf(run, state);
-  element("verdict").textContent = (lesson.sampled ? say("sample", { rows: lesson.rows.toLocaleString("en") }) : "") + verdict;
-  element("verdict").classList.toggle("diverged", diverged);
+  const verdict = verdictOf(run, state);
+  showRate(verdict.limit);
+  element("course").textContent = courseOf(run);
+  element("verdict").textContent = verdict.sentence;
+  element("verdict").classList.toggle("diverged", verdict.diverged);
 }
 
 /** The slider runs over the rate's logarithm, from far too small to well past the limit. */
-function showRate() {
+function showRate(limit) {
   const slider = element("rate-slider");
-  const limit = stableRate(state);
-  const [usual, edge, now] = [lesson.defaults.rate, limit || 10 * lesson.defaults.rate, state.rate].map(Math.log10);
+  const [usual, edge, now] = [job.defaults.rate, limit || 10 * job.defaults.rate, state.rate].map(Math.log10);
   const low = Math.floor(Math.min(usual - 2, edge - 2.5, now));
   const high = Math.ceil(2 * Math.max(usual + 0.5, edge + 0.5, now)) / 2;
   Object.assign(slider, { min: low, max: high, value: now, ariaValueText: String(state.rate) });
@@ -82,17 +82,17 @@ function play() {
   pause();
   // It gathers speed, because the early steps are the ones worth watching.
   const advance = () => {
-    const step = Math.min(lesson.steps, state.step + 1 + Math.floor(state.step / 25));
-    if (step === lesson.steps) pause();
+    const step = Math.min(job.steps, state.step + 1 + Math.floor(state.step / 25));
+    if (step === job.steps) pause();
     change({ step });
   };
   playing = setInterval(advance, 110);
-  change({ step: state.step === lesson.steps ? 0 : state.step });
+  change({ step: state.step === job.steps ? 0 : state.step });
 }
 
 function goTo(step) {
   pause();
-  change({ step: clamp(step, 0, lesson.steps) });
+  change({ step: clamp(step, 0, job.steps) });
 }
 
 function moveStart(values) {
@@ -126,7 +126,7 @@ on("rate-slider", "input", (slider) => {
   change({ rate: Math.abs(Math.log10(coarse) - slider.value) < 0.01 ? coarse : fine });
 });
 on("rate", "change", ({ valueAsNumber: rate }) => change({ rate: rate > 0 ? rate : state.rate }));
-on("optimizer", "change", ({ value }) => change({ optimizer: value, rate: lesson.suitedRates[value] ?? state.rate }));
+on("optimizer", "change", ({ value }) => change({ optimizer: value, rate: job.suitedRates[value] ?? state.rate }));
 on("total", "change", ({ value }) => change({ total: value }));
 on("scale", "change", ({ checked }) => change({ scale: checked ? "standard" : "none" }));
 on("sign", "change", ({ checked }) => change({ sign: checked ? "wrong" : "right" }));
@@ -170,7 +170,7 @@ for (const link of document.querySelectorAll(".links a")) {
     element("playground").scrollIntoView();
     element("play").focus({ preventScroll: true });
     Object.assign(element("return"), { hidden: false, onclick: () => link.focus() });
-    if (matchMedia("(prefers-reduced-motion: reduce)").matches) goTo(lesson.steps);
+    if (matchMedia("(prefers-reduced-motion: reduce)").matches) goTo(job.steps);
     else play();
   });
 }
@@ -180,4 +180,9 @@ showSettings();
 draw();
 
 /** For checking the page against `gdsheet run` from the browser's console. */
-globalThis.playground = () => ({ state, losses: run.losses, path: run.path, gradients: run.gradients });
+globalThis.playground = () => ({
+  state,
+  losses: run.losses,
+  path: run.path.map((point) => [...point]),
+  gradients: run.gradients.map((gradient) => [...gradient]),
+});

@@ -1,123 +1,102 @@
-// Runs the functions that gdsheet printed from the recipe. It moves numbers in and out of their slots and
-// adds up rows; every formula, of the model, the loss or the optimiser, comes from `lesson`.
+// Runs the equations that gdsheet printed. It only hands them their rows and keeps their results: every
+// formula, of the model, the loss, the optimiser or the verdict, comes from `job`.
 
-const ALL_ROWS = range(lesson.rows);
-const rowsOf = (step) => lesson.batches[step] ?? ALL_ROWS;
+const SLOT = job.slots;
+const ones = (count) => new Float64Array(count).fill(1);
 
-function slotsFor({ size, constants }) {
-  const v = new Float64Array(size);
-  for (const [slot, value] of constants) v[slot] = value;
-  return v;
+/** A scope, `s`, has a number or an array in each slot. */
+function workOut(s, ...parts) {
+  for (const part of parts) for (const number of part) job.equations[number](s);
+  return s;
 }
 
+/** The array in a slot, for an equation to fill again. */
+function reused(s, slot, length) {
+  if (s[slot]?.length !== length) s[slot] = new Float64Array(length);
+  return s[slot];
+}
+
+function give(s, pairs) {
+  for (const [slot, value] of pairs) s[slot] = value;
+  return s;
+}
+
+/** One variant of the problem. */
 class Model {
-  constructor(printed) {
-    Object.assign(this, printed);
-    this.v = slotsFor(printed);
-    this.table = new Float64Array(lesson.rows * this.width);
-    for (const row of ALL_ROWS) {
-      this.raw.forEach((slot, column) => (this.v[slot] = lesson.table[column][row]));
-      this.scale(this.v);
-      this.table.set(this.v.subarray(0, this.width), row * this.width);
+  constructor(scale, parts) {
+    Object.assign(this, scale, parts);
+    const table = job.table.map(([slot, values]) => [slot, Float64Array.from(values)]);
+    this.everyRow = workOut(this.scopeWith(table), this.scale);
+  }
+
+  scopeWith(columns) {
+    const weights = ones(columns[0][1].length);
+    const axes = [[SLOT.row, weights], [SLOT.one, weights], [SLOT.each, ones(job.names.length)]];
+    return give([], [...this.constants, ...columns, ...axes]);
+  }
+
+  /** Puts these rows of the table, or all of them, into a scope. */
+  load(s, rows) {
+    for (const slot of [SLOT.row, ...this.columns]) {
+      const column = this.everyRow[slot];
+      if (!rows) s[slot] = column;
+      else rows.forEach((row, index) => (reused(s, slot, rows.length)[index] = column[row]));
     }
+    return s;
   }
 
-  moveTo(point) {
-    for (let index = 0; index < point.length; index++) this.v[this.parameters[index]] = point[index];
+  scopeOver(rows) {
+    return this.load(give([], [...this.constants, [SLOT.each, ones(job.names.length)]]), rows);
   }
 
-  /** Works one row out as far as its loss. */
-  scoreRow(row) {
-    const { v, table, width } = this;
-    for (let slot = 0; slot < width; slot++) v[slot] = table[row * width + slot];
-    this.score(v);
-    return v;
+  at(s, point, ...parts) {
+    s[SLOT.parameters] = point;
+    return workOut(s, this.unpack, ...parts);
   }
 
-  predict(inputs) {
-    inputs.forEach((value, column) => (this.v[this.raw[column]] = value));
-    this.scale(this.v);
-    this.score(this.v);
-    return this.outputs();
-  }
-
-  outputs() {
-    return this.predictions.map((slot) => this.v[slot]);
-  }
-
-  /** The rows' total loss. With `totals`, each parameter's terms are added into it too. */
-  addUp(point, rows, totals) {
-    const { terms, rowLoss } = this;
-    let loss = 0;
-    this.moveTo(point);
-    for (const row of rows) {
-      const v = this.scoreRow(row);
-      loss += v[rowLoss];
-      if (!totals) continue;
-      this.slopes(v);
-      for (let index = 0; index < terms.length; index++) totals[index] += v[terms[index]];
-    }
-    return loss;
+  lossAt(point) {
+    return this.at(this.everyRow, point, this.loss)[SLOT.loss];
   }
 }
 
-const MODELS = Object.fromEntries(Object.entries(lesson.scales).map(([name, printed]) => [name, new Model(printed)]));
+const models = new Map();
 
-const scratch = new Float64Array(3);
-
-/** A total over the rows, as the loss or a gradient. */
-function scaled(formula, total, count) {
-  scratch[0] = total;
-  scratch[1] = count;
-  formula.apply(scratch);
-  return scratch[2];
+function modelFor({ scale, total }) {
+  const parts = job.scales[scale].totals[total];
+  if (!models.has(parts)) models.set(parts, new Model(job.scales[scale], parts));
+  return models.get(parts);
 }
 
-/** One update of one parameter, whose optimiser keeps its state in `v`. */
-function update(optimizer, v, value, gradient, rate, step) {
-  const { inputs } = optimizer;
-  for (const [previous, current] of optimizer.carried) v[previous] = v[current];
-  v[inputs[0]] = value;
-  v[inputs[1]] = gradient;
-  v[inputs[2]] = rate;
-  v[inputs[3]] = step + 1;
-  optimizer.apply(v);
-  return v[optimizer.next];
+/** Works out a step in the run's scope, from what the step before handed on. */
+function takeStep({ model, optimizer, wrongSign, scope }, step) {
+  if (job.batches.length) model.load(scope, job.batches[step]);
+  return workOut(scope, model.unpack, model.slopes, wrongSign ? job.wrongSign : [], optimizer.update);
 }
 
-/** Every step's parameters, loss and gradient, and the loss over all rows once an epoch. */
+/** Every quantity of one step of a finished run. */
+function scopeAt(run, step) {
+  give(run.scope, run.carried[step]);
+  return takeStep(run, step);
+}
+
+/** Every step's parameters, loss and gradient, and the loss over all rows at each mark. */
 function descend(state) {
-  const model = MODELS[state.scale];
-  const optimizer = lesson.optimizers[state.optimizer];
-  const total = lesson.totals[state.total];
-  const sign = state.sign === "wrong" ? -1 : 1;
-  const memories = state.start.map(() => slotsFor(optimizer));
-  const lossAt = (point) => scaled(total.loss, model.addUp(point, ALL_ROWS), lesson.rows);
-  const run = { model, optimizer, total, sign, lossAt, path: [], gradients: [], losses: [], curve: [] };
-  let point = state.start;
-  for (let step = 0; step <= lesson.steps; step++) {
-    const rows = rowsOf(step);
-    const totals = point.map(() => 0);
-    const loss = scaled(total.loss, model.addUp(point, rows, totals), rows.length);
-    const gradient = totals.map((sum) => sign * scaled(total.gradient, sum, rows.length));
-    run.path.push(point);
-    run.gradients.push(gradient);
-    run.losses.push(loss);
-    if (step % lesson.stepsPerEpoch === 0 || step === lesson.steps) {
-      run.curve.push([step, rows === ALL_ROWS ? loss : lossAt(point)]);
-    }
-    point = point.map((value, index) => update(optimizer, memories[index], value, gradient[index], state.rate, step));
+  const model = modelFor(state);
+  const optimizer = job.optimizers[state.optimizer];
+  const scope = model.scopeOver(job.batches[0]);
+  const run = { model, optimizer, scope, wrongSign: state.sign === "wrong", carried: [], path: [], gradients: [], losses: [] };
+  give(scope, [...optimizer.constants, [SLOT.start, state.start], [SLOT.rate, state.rate]]);
+  workOut(scope, optimizer.opening);
+  for (let step = 0; step <= job.steps; step++) {
+    run.carried.push(optimizer.carried.map((slot) => [slot, scope[slot]]));
+    takeStep(run, step);
+    run.path.push(scope[SLOT.parameters]);
+    run.gradients.push(scope[SLOT.gradient]);
+    run.losses.push(scope[SLOT.loss]);
+    workOut(scope, optimizer.closing);
   }
+  const steps = { [SLOT.steps]: range(job.steps + 1), [SLOT.losses]: run.losses };
+  const marks = job.marks && { [SLOT.steps]: job.marks, [SLOT.losses]: job.marks.map((step) => model.lossAt(run.path[step])) };
+  run.trails = { steps, marks: marks ?? steps };
   return run;
-}
-
-/** A number that gdsheet found for its own loss, converted if the reader switched between sum and mean. */
-function forTotal(state) {
-  const factor = (name) => scaled(lesson.totals[name].loss, 1, lesson.rows);
-  return factor(state.total) / factor(lesson.defaults.total);
-}
-
-function stableRate(state) {
-  const limit = MODELS[state.scale].limits[state.optimizer];
-  return limit && limit / forTotal(state);
 }

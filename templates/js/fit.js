@@ -1,61 +1,50 @@
-// The model's predictions beside the data, at the current step.
+// The series of the fit's figure, at the current step.
 
-const asClasses = (outputs) => (outputs.length === 1 ? [1 - outputs[0], outputs[0]] : outputs);
+/** The rows that are drawn, or a grid of values of some columns over the axes. */
+function pointsFor(model, grid) {
+  if (!grid.length) return give(model.scopeOver(job.fit.rows), [[SLOT.rowNumber, job.fit.rows.map((row) => row + 1)]]);
+  const [xs, ys] = job.fit.axes.map(({ low, high }) => spaced(low, high, job.layout.grid));
+  const columns = grid.length > 1 ? [xs.flatMap((x) => ys.map(() => x)), xs.flatMap(() => ys)] : [xs];
+  return model.scopeWith(grid.map((slot, index) => [slot, columns[index]]));
+}
+
+/** Each series with its coordinates. */
+function seriesAt(model, point) {
+  model.points ??= job.fit.series.map(({ grid }) => pointsFor(model, grid));
+  return model.series.map(({ equations, ...slots }, index) => {
+    const s = model.at(model.points[index], point, equations);
+    const coordinates = Object.entries(slots).map(([name, slot]) => [name, [...s[slot]]]);
+    return { ...job.fit.series[index], ...Object.fromEntries(coordinates) };
+  });
+}
+
+const predictionsOf = (series) => series.flatMap(({ base, y }) => (base ? y : [])).filter((y) => Math.abs(y) < 1e150);
 
 /** An axis stretched to take in the predictions, but never past where they started. */
-function widened(axis, model, start, now) {
-  const [before, after] = [start, now].map((point) => {
-    model.moveTo(point);
-    const predicted = lesson.fit.rows.flatMap((row) => (model.scoreRow(row), model.outputs()));
-    return predicted.filter((value) => Math.abs(value) < 1e150);
-  });
+function widened(axis, before, after) {
   const low = Math.min(axis.low, Math.max(Math.min(...before), Math.min(...after)));
   const high = Math.max(axis.high, Math.min(Math.max(...before), Math.max(...after)));
   const pad = Math.min(0.06 * (high - low), axis.low - low + high - axis.high);
   return { ...axis, low: low - pad, high: high + pad };
 }
 
-function drawFit(plot, { model, path }, step) {
-  const { view, axes, rows, groups, styles } = lesson.fit;
-  const inputCount = model.raw.length - model.predictions.length;
-  const cell = (column, row) => lesson.table[column][row];
-  const along = ({ low, high }, count) => spaced(low, high, count);
-  const predicts = view === "curve" || view === "versus";
-  plot.setAxes(axes[0], predicts ? widened(axes[1], model, path[0], path[step]) : axes[1]);
-  model.moveTo(path[step]);
-  const dots = styles.map(() => []);
-  const sticks = [];
-  rows.forEach((row, index) => {
-    model.scoreRow(row);
-    const predicted = model.outputs();
-    const group = groups[index];
-    if (view === "versus") {
-      predicted.forEach((value, output) => {
-        const actual = cell(inputCount + output, row);
-        dots[output].push([actual, value]);
-        sticks.push([[actual, actual], [actual, value]]);
-      });
-    } else if (view === "chances") {
-      dots[group].push([index + 1, asClasses(predicted)[group]]);
-    } else {
-      dots[group].push([cell(0, row), cell(1, row)]);
-      if (view === "curve") sticks.push([dots[group].at(-1), [cell(0, row), predicted[0]]]);
-    }
-  });
-  const parts = [sticks.length <= lesson.layout.sticks ? plot.lines(sticks, "line stick") : ""];
-  if (view === "curve") parts.push(plot.line(along(axes[0], 121).map((x) => [x, model.predict([x])[0]]), "model"));
-  if (view === "versus") parts.push(plot.line(along(axes[0], 2).map((x) => [x, x]), "guide"));
-  if (view === "boundary") parts.push(...classRegions(plot, model, along(axes[0], 41), along(axes[1], 41)));
-  const { shapes } = lesson.layout;
-  parts.push(...dots.map((points, group) => plot.marks(points, `dots ${styles[group]}`, shapes[group % shapes.length])));
-  plot.front.innerHTML = parts.join("");
+function drawSeries(plot, { look, style, shape, x, y, base, where }) {
+  const points = x.map((value, index) => [value, y[index]]);
+  if (base) return plot.lines(points.map((point, index) => [[point[0], base[index]], point]), `line ${style}`);
+  const { grid, shapes } = job.layout;
+  if (look === "region") {
+    const depths = range(grid).map((column) => where.slice(column * grid, (column + 1) * grid).map((lead) => -lead));
+    return plot.lines(outlines(range(grid).map((column) => x[column * grid]), y.slice(0, grid), depths, 0), `region ${style}`);
+  }
+  if (look !== "dots") return plot.line(points, style);
+  const kept = points.filter((_, index) => !where || where[index] > 0);
+  return plot.marks(kept, `dots ${style}`, shapes[shape % shapes.length]);
 }
 
-function classRegions(plot, model, xs, ys) {
-  // Logarithms keep the border straight where the probabilities saturate.
-  const logs = xs.map((x) => ys.map((y) => asClasses(model.predict([x, y])).map((p) => Math.log(Math.max(p, 1e-300)))));
-  return lesson.fit.styles.map((style, group) => {
-    const behind = (all) => Math.max(...all.filter((_, other) => other !== group)) - all[group];
-    return plot.lines(outlines(xs, ys, logs.map((column) => column.map(behind)), 0), `region ${style}`);
-  });
+function drawFit(plot, run, step) {
+  const [across, up] = job.fit.axes;
+  run.firstPredictions ??= predictionsOf(seriesAt(run.model, run.path[0]));
+  const series = seriesAt(run.model, run.path[step]);
+  plot.setAxes(across, widened(up, run.firstPredictions, predictionsOf(series)));
+  plot.front.innerHTML = series.map((each) => (each.shown ? drawSeries(plot, each) : "")).join("");
 }

@@ -1,7 +1,7 @@
 // Draws into the same frame, with the same styles, as the still figures.
 
-const [LEFT, TOP, INNER_WIDTH, INNER_HEIGHT] = lesson.layout.frame;
-const [WIDTH, HEIGHT] = lesson.layout.size;
+const [LEFT, TOP, INNER_WIDTH, INNER_HEIGHT] = job.layout.frame;
+const [WIDTH, HEIGHT] = job.layout.size;
 
 /** Round values with their labels, and the axis's title, which takes what would make those long. */
 function ticks({ label, low, high, whole }) {
@@ -15,7 +15,7 @@ function ticks({ label, low, high, whole }) {
     const labels = marks.map((mark) => numeral((Math.round((mark - shift) / stride) * stride) / 10 ** power, 12));
     return { shift, power, labels };
   });
-  const { longestTick, longestLabel } = lesson.layout;
+  const { longestTick, longestLabel } = job.layout;
   const fits = (text) => text.length <= longestTick && !text.includes("×");
   const { shift, power, labels } = ways.find((way) => way.labels.every(fits)) ?? ways[2];
   const suffix = (shift ? ` ${shift > 0 ? "−" : "+"} ${numeral(Math.abs(shift), 14)}` : "") + (power ? ` (×${powerOfTen(power)})` : "");
@@ -28,13 +28,6 @@ function clipped(label, width) {
   const kept = [...label];
   while (kept.reduce((sum, sign) => sum + (sign >= "\u2e80" ? 2 : 1), 0) > width) kept.pop();
   return escaped(kept.join("") === label ? label : `${kept.slice(0, -1).join("")}…`);
-}
-
-/** All the early points, where a descent moves most, and a spread of the rest. */
-function thinned(points) {
-  const half = lesson.layout.mostPoints / 2;
-  if (points.length <= 2 * half) return points;
-  return [...points.slice(0, half), ...spaced(half, points.length - 1, half).map((at) => points[Math.round(at)])];
 }
 
 class Plot {

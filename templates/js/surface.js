@@ -1,7 +1,7 @@
 // The loss over two parameters (or the only one), with the path on it.
 
 const GRID_WORK = 2e7;
-const pairOf = (state) => [...new Set([state.x, state.y])].map((name) => lesson.names.indexOf(name));
+const pairOf = (state) => [...new Set([state.x, state.y])].map((name) => job.names.indexOf(name));
 
 function surfaceAxes({ centre, reach }, pair, start) {
   const pixels = [INNER_WIDTH, INNER_HEIGHT];
@@ -12,14 +12,14 @@ function surfaceAxes({ centre, reach }, pair, start) {
   });
   const sized = (halves) => {
     const perPixel = halves.map((half, axis) => half / pixels[axis]);
-    const alike = Math.max(...perPixel) < lesson.layout.likeSize * Math.min(...perPixel);
+    const alike = Math.max(...perPixel) < job.layout.likeSize * Math.min(...perPixel);
     return halves.map((half, axis) => (alike ? Math.max(...perPixel) * pixels[axis] : half));
   };
   const usual = sized(pair.map((index) => reach[index]));
   const fits = pair.every((index, axis) => Math.abs(start[index] - centre[index]) <= 1.02 * usual[axis]);
   return (fits ? usual : sized(wanted)).map((half, axis) => {
     const index = pair[axis];
-    return { label: lesson.names[index], low: centre[index] - half, high: centre[index] + half };
+    return { label: job.names[index], low: centre[index] - half, high: centre[index] + half };
   });
 }
 
@@ -33,15 +33,15 @@ function sampled(valueAt, { low, high }, count, parabolic) {
   );
 }
 
-function drawBackdrop(plot, { model, lossAt }, pair, axes) {
-  const affordable = Math.floor((GRID_WORK / (lesson.rows * model.cost)) ** (1 / pair.length));
+function drawBackdrop(plot, { model }, pair, axes) {
+  const affordable = Math.floor((GRID_WORK / (job.rows * model.cost)) ** (1 / pair.length));
   const count = model.quadratic ? 91 : clamp(affordable, 9, 61);
   const point = [...model.window.anchor];
   const over = (axis) =>
     sampled(
       (value) => {
         point[pair[axis]] = value;
-        return axis + 1 < pair.length ? over(axis + 1) : lossAt(point);
+        return axis + 1 < pair.length ? over(axis + 1) : model.lossAt(point);
       },
       axes[axis],
       count,
@@ -56,7 +56,7 @@ function drawBackdrop(plot, { model, lossAt }, pair, axes) {
     return;
   }
   plot.setAxes(...axes);
-  const { rings } = lesson.layout;
+  const { rings } = job.layout;
   // In a bowl, the area within a ring grows as its radius squared.
   const levels = range(rings).map((ring) => sorted[Math.floor(sorted.length * ((ring + 1) / (rings + 1)) ** 2)]);
   plot.backdrop.innerHTML = [...new Set(levels)].map((level) => plot.lines(outlines(xs, ys, heights, level), "ring")).join("");
@@ -68,13 +68,14 @@ function drawSurface(plot, handle, run, state) {
   const backdrop = JSON.stringify([axes, state.scale, state.total]);
   if (backdrop !== plot.backdropKey) drawBackdrop(plot, run, pair, axes);
   plot.backdropKey = backdrop;
-  const place = (point) => (pair.length > 1 ? pair.map((index) => point[index]) : [point[0], run.lossAt(point)]);
-  const travelled = thinned(run.path.slice(0, state.step + 1)).map(place);
+  const place = (point) => (pair.length > 1 ? pair.map((index) => point[index]) : [point[0], run.model.lossAt(point)]);
+  const drawn = job.drawn.steps;
+  const travelled = [...drawn.filter((step) => step < state.step), state.step].map((step) => place(run.path[step]));
   plot.front.innerHTML =
-    plot.line(thinned(run.path).map(place), "route ahead") +
-    plot.marks(run.path.slice(0, lesson.layout.beads).map(place), "beads ahead") +
+    plot.line(drawn.map((step) => place(run.path[step])), "route ahead") +
+    plot.marks(run.path.slice(0, job.layout.beads).map(place), "beads ahead") +
     plot.line(travelled, "route") +
-    plot.marks(travelled.slice(0, lesson.layout.beads), "beads") +
+    plot.marks(travelled.slice(0, job.layout.beads), "beads") +
     plot.marks(travelled.slice(-1), "now");
   const [x, y] = travelled[0];
   handle.style.left = `${(100 * (LEFT + clamp(plot.across(x), 0, INNER_WIDTH))) / WIDTH}%`;

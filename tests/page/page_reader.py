@@ -16,6 +16,7 @@ FUNCTIONS = {
     "tanh": sympy.tanh,
     "sign": sympy.sign,
     "max": sympy.Max,
+    "min": sympy.Min,
     "relu": lambda u: sympy.Max(u, 0),
     "sigmoid": lambda u: 1 / (1 + sympy.exp(-u)),
 }

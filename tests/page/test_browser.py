@@ -50,6 +50,7 @@ def test_after_the_rate_is_moved_the_numbers_are_those_of_a_run(visit, name, lan
     rate = state_of(page)["rate"]
     assert 0.8 * usual < rate < 0.92 * usual
     assert_same_run(page, name, learning_rate=rate)
+    assert page.inner_text("#verdict") == gdsheet.run(name, learning_rate=rate, lang=lang).verdict
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
 
 
@@ -58,9 +59,9 @@ def test_odd_runs_play(visit, name):
     page = visit(odd_page(name), "#step=100000")
     assert "NaN" not in page.inner_text("#playground") + page.inner_html(".views.live")
     source, options = ODD_RUNS[name]
-    if gdsheet.run(source, **options).status == "diverged":
-        assert "Diverged" in page.inner_text("#verdict")
-    else:
+    result = gdsheet.run(source, **options)
+    assert page.inner_text("#verdict") == result.verdict
+    if result.status != "diverged":
         assert_same_run(page, source, **options)
 
 
@@ -99,7 +100,7 @@ def test_a_diverging_rate_is_explained_and_can_be_undone(visit):
     page = visit(lesson_page("line"), "#step=80")
     type_into(page, "#rate", 1e9)
     assert "Diverged" in page.inner_text("#verdict")
-    assert "above the limit" in page.inner_text("#verdict")
+    assert "Stay below 0.132" in page.inner_text("#verdict")
     page.click("#reset")
     assert "Diverged" not in page.inner_text("#verdict")
     assert_same_run(page, "line")
@@ -160,8 +161,8 @@ def test_a_job_too_large_for_the_playground_says_what_it_leaves_out(visit):
     assert len(text.encode()) < 1_000_000
     page = visit(text)
     assert "a random 10,000 of the 30,000 training rows" in page.inner_text("#playground")
-    assert page.inner_text("#verdict").startswith("Sample of 10,000 rows.")
-    assert "lowest" not in page.inner_text("#verdict")
+    assert page.inner_text("#course").startswith("Sample of 10,000 rows.")
+    assert "lowest" not in page.inner_text("#course")
     assert "of the run's 20,000 steps" in page.inner_text("#playground")
     assert page.evaluate("playground().path.at(-1)") == pytest.approx([1, 1, 1], abs=0.05)
 

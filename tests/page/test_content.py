@@ -157,7 +157,7 @@ def test_the_three_rates_crawl_work_and_diverge_whatever_rate_was_asked_for(rate
     rates = [float(link.removeprefix("#rate=")) for link in section.xpath(".//a/@href")[:3]]
     statuses = [gdsheet.run("line", learning_rate=each).status for each in rates]
     assert statuses == ["not-converged", "converged", "diverged"]
-    assert re.search("heads the right way.*brings the loss down.*is too large", section.text_content(), re.S)
+    assert re.search("larger learning rate.*Converged.*is too large", section.text_content(), re.S)
 
 
 def test_a_surface_filled_in_from_nine_points_is_the_true_loss():

@@ -97,9 +97,8 @@ def test_other_derivations_follow_from_the_model_and_loss_that_the_page_states(n
     page = Page(text())
     scaled = [chain for chain in page.chains("scaling") if not chain[0].name.endswith("′")]
     scaled += page.chains("units")
-    definitions = {
-        left: right for left, right, *_ in [*reversed(page.chains("loss")), *page.chains("model"), *scaled]
-    }
+    stated = [*reversed(page.chains("loss")), *page.chains("model"), *scaled]
+    definitions = {left: right for left, right, *_ in stated if left.is_Symbol}
     definitions.pop(S("m"), None)  # no result may depend on softmax's shift
     chains = page.chains("loss", "derivation")
     parameters = {left.args[1] for left, *_ in chains if left.func == Partial and left.args[0] == E}

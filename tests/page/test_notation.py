@@ -6,10 +6,10 @@ from lxml import html
 from page.page_reader import FUNCTIONS, read
 
 from gdsheet.algebra.expression import Kind, Op, Sym, wrap
+from gdsheet.algebra.numerals import numeral
 from gdsheet.algebra.polynomial import expand
 from gdsheet.algebra.to_mathml import MathMLPrinter
 from gdsheet.algebra.to_text import text
-from gdsheet.page.prose import numeral
 
 p, q, s = (Sym(Kind.DATA, name) for name in "pqs")
 OPERATIONS = {

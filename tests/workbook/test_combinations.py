@@ -1,9 +1,11 @@
 """With any options, a workbook recalculates to its stored values and agrees with the run, or is refused."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 from engines import Calc, assert_recalculates, needs_office
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from lint import lint
 from oracle import synthetic
@@ -54,7 +56,6 @@ rows = st.sampled_from(
         {"spare_rows": 2},
     ]
 )
-VERDICTS = {"converged": "✓", "not-converged": "…✓", "diverged": "✗"}
 
 
 def check(folder, data, *, office=False, errors=False, **options):
@@ -63,7 +64,7 @@ def check(folder, data, *, office=False, errors=False, **options):
     assert_recalculates(path, office=office, errors=errors)
     assert lint(path) == []
     calc = Calc(path)
-    assert calc["verdict"][0] in VERDICTS[result.status]
+    assert calc["verdict"] == result.verdict
     if not errors:
         assert calc["final_loss"] == pytest.approx(result.loss, rel=1e-9, abs=1e-18)
         assert [calc[f"final_{name}"] for name in result.parameters] == pytest.approx(
@@ -73,21 +74,32 @@ def check(folder, data, *, office=False, errors=False, **options):
     return result, calc
 
 
+def refusal(classes, model, options, rows):
+    """The words with which a job has to be refused, if it has to be."""
+    typed, loss = model.get("model"), options["loss"]
+    classes = 0 if "target" in model else classes
+    if typed and loss == "cross-entropy":
+        return "builds its own softmax"
+    if typed and loss == "log-loss" and not classes:
+        return "needs a probability"
+    if classes == 3 and loss not in (None, "cross-entropy"):
+        return "Use --loss cross-entropy"
+    if not classes and loss == "log-loss":
+        return "Use --loss cross-entropy"
+    layered = "hidden" in model or (typed or "").startswith("h =")
+    if (layered or "batch_size" in rows) and options["detail"] in range(options["steps"] + 1):
+        return "every step written out"
+    return None
+
+
 @pytest.mark.parametrize(("classes", "model"), MODELS)
-@settings(max_examples=8)
+@settings(max_examples=8, phases=[Phase.generate])
 @given(options=options, rows=rows)
 def test_options_combine(tmp_path_factory, classes, model, options, rows):
-    try:
-        check(
-            tmp_path_factory.mktemp("book"),
-            synthetic(11, classes=classes),
-            learning_rate=0.01,
-            **model,
-            **options,
-            **rows,
-        )
-    except InputError as refusal:
-        assert options["loss"] or options["detail"] in (1, 3), refusal
+    words = refusal(classes, model, options, rows)
+    with pytest.raises(InputError, match=words) if words else nullcontext():
+        folder, data = tmp_path_factory.mktemp("book"), synthetic(11, classes=classes)
+        check(folder, data, learning_rate=0.01, **model, **options, **rows)
 
 
 @pytest.mark.parametrize(

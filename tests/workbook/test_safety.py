@@ -151,13 +151,21 @@ def test_a_chaotic_run_is_verified_one_step_at_a_time(workbook):
     assert verdict.messages[-1].key == "verify.stepwise"
 
 
-def test_a_long_table_of_classes_is_learnt_in_batches_rather_than_in_one_step(tmp_path):
+def test_a_network_on_a_long_table_is_learnt_in_batches_rather_than_in_one_step(tmp_path):
     data = synthetic(2000, 6, classes=3)
-    result = gdsheet.build(data, output=tmp_path, format="xlsx")
+    result = gdsheet.build(data, hidden="6", output=tmp_path, format="xlsx")
     assert "batches of 16" in str(result)
     assert result.accuracy > gdsheet.run(data, steps=300).accuracy - 0.03
 
 
 def test_a_sheet_that_is_too_long_is_named_in_the_readers_language(tmp_path):
     with pytest.raises(InputError, match="計算過程"):
-        gdsheet.build(synthetic(2, 1), steps=100_000, detail="all", lang="ja", output=tmp_path)
+        gdsheet.build(
+            synthetic(2, 1),
+            model="y = w*x1",
+            optimizer="adam",
+            steps=100_000,
+            detail="all",
+            lang="ja",
+            output=tmp_path,
+        )

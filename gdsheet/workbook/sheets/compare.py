@@ -1,85 +1,71 @@
 """Compare: several rates or optimisers on one chart. Each has a Descent sheet of its own."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from gdsheet.algebra.expression import Sym
-from gdsheet.descent.recipe import LOSS
+from gdsheet.algebra.numerals import power_for, significant
+from gdsheet.program import figures
+from gdsheet.program.recipe import LOSS
 from gdsheet.workbook import formulas as f
-from gdsheet.workbook.charts import Figure, Trace, draw
-from gdsheet.workbook.draft import Draft
-from gdsheet.workbook.grid import Sheet
-from gdsheet.workbook.live import Ref
-from gdsheet.workbook.sheets.descent import STEP
-from gdsheet.workbook.styles import HEADING, INDEX, INPUT, LABEL, NUMBER, SERIES, Role
+from gdsheet.workbook.cells import Cell
+from gdsheet.workbook.layout import Heading, Stack
+from gdsheet.workbook.setup import Setup
+from gdsheet.workbook.sheets.descent import Track
+from gdsheet.workbook.sheets.figures import Charts
+from gdsheet.workbook.styles import INPUT, LABEL, SERIES, Role
+from gdsheet.workbook.xlsx.charts import Chart, Trace
 
-_HEADINGS = 4
-_NUMBER, _OPTIMIZER, _RATE, _LOSS, _NAME = range(1, 6)
-
-
-def write_rates(draft: Draft, sheet: Sheet) -> list[Ref]:
-    """Each contender's rate cell: its own to edit, or the one on Start if it shares that."""
-    say, settings = draft.say, draft.problem.settings
-    sheet.widths |= {_NUMBER: 5, _OPTIMIZER: 20, _RATE: 15, _LOSS: 15, _NAME: 32}
-    headings = {
-        _OPTIMIZER: "compare.optimizer",
-        _RATE: "compare.rate",
-        _LOSS: "measure.loss",
-        _NAME: "compare.name",
-    }
-    for column, key in headings.items():
-        sheet.heading(_HEADINGS, column, say(key), HEADING)
-    rates = []
-    for number, (run, contender) in enumerate(zip(draft.run.contenders, settings.compare, strict=True), 1):
-        row = _HEADINGS + number
-        sheet.put(row, _NUMBER, number, INDEX)
-        sheet.put(row, _OPTIMIZER, say(f"optimizer.{run.optimizer.name}.name"), LABEL)
-        if contender.rate is None and settings.learning_rate:
-            rates.append(sheet.put(row, _RATE, draft.rate, NUMBER))
-        else:
-            rates.append(sheet.put(row, _RATE, run.rate, INPUT))
-            sheet.accept(rates[-1], say("input.positive"), "decimal", "greaterThan", 0)
-    return rates
+_CHART_SIZE = (16.0, 10.0)
 
 
-def write_curves(
-    draft: Draft,
-    sheet: Sheet,
-    rates: Sequence[Ref],
-    losses: Sequence[Mapping[Sym, Ref]],
-    paths: Sequence[Mapping[Sym, Ref]],
-) -> Figure:
-    say, pair = draft.say, draft.pair
-    curves, trails = [], []
-    for run, rate, loss, path, colour in zip(
-        draft.run.contenders, rates, losses, paths, SERIES, strict=False
-    ):
-        sheet.put(rate.row, _LOSS, loss[LOSS].at(-1), Role.ERROR.cell)
-        words = f"{say(f'optimizer.{run.optimizer.name}.name')}, {draft.problem.settings.rate_symbol} = "
-        name = sheet.put(rate.row, _NAME, f.join(words, f.significant(rate, 2)), LABEL.but(colour=colour))
-        curves.append(Trace(name, loss[STEP], loss[LOSS], colour, "line"))
-        trails.append(Trace(name, path[pair[0] if len(pair) > 1 else STEP], path[pair[-1]], colour, "fine"))
-    values = np.concatenate([np.ravel(loss[LOSS].value) for loss in losses])
-    race = Figure(
-        say("chart.compared"),
-        say("word.step"),
-        say("word.loss"),
-        curves,
-        bool(np.nanmin(values) > 0),
-        draft.run.steps,
-    )
-    below = _HEADINGS + len(rates) + 2
-    draw(sheet, race, below, 1, (17, 12))
-    draw(
-        sheet,
-        Figure(say("chart.path"), pair[0].name if len(pair) > 1 else say("word.step"), pair[-1].name, trails),
-        below,
-        _NAME + 2,
-        (17, 12),
-    )
-    sheet.widths[_NAME + 1] = 5
-    sheet.introduce(say("compare.title"), say("compare.explanation"))
-    sheet.last_column = _NAME + 9
-    sheet.printed = (below + 21, sheet.last_column)
-    return race
+class CompareSheet:
+    def __init__(self, setup: Setup) -> None:
+        self.setup, say, runs, settings = setup, setup.say, setup.run.contenders, setup.problem.settings
+        head = Stack(setup.tabs["compare"])
+        head.title(say("compare.title"), say("compare.explanation"))
+        head.line()
+        self.stack = head.below()
+        listing = self.stack.listing(len(runs))
+        listing.count("", np.arange(1, len(runs) + 1))
+        self.optimizers = [say(f"optimizer.{run.optimizer.name}.name") for run in runs]
+        listing.name(say("compare.optimizer"), self.optimizers)
+        headings = [("compare.rate", 15), ("measure.loss", 15), ("compare.name", 32)]
+        rates, self.losses, self.names = listing.reserve(
+            [Heading(say(key), width=width) for key, width in headings]
+        )
+        # Each contender's rate is its own to edit, or the one on Start if it shares that.
+        self.rates: list[Cell] = []
+        for place, (run, contender) in enumerate(zip(runs, settings.compare, strict=True)):
+            if contender.rate is None and settings.learning_rate:
+                self.rates.append(rates.at(place).put(setup.rate).fixed)
+            else:
+                self.rates.append(rates.at(place).put(run.rate, INPUT).fixed)
+                listing.sheet.accept(self.rates[-1:], say("input.positive"), 0, None)
+
+    def finish(self, tracks: Sequence[Track], charts: Charts) -> Chart:
+        """Gives the race, which Start shows too."""
+        setup, say = self.setup, self.setup.say
+        loss, path = figures.loss(setup.problem), figures.path(setup.run.pair)
+        curves, routes = [], []
+        for place, (track, rate, optimizer) in enumerate(
+            zip(tracks, self.rates, self.optimizers, strict=True)
+        ):
+            self.losses.at(place).put(track.marks[LOSS].at(-1), Role.ERROR.cell)
+            numeral = f.spelt(significant(rate, rate, power_for(rate), 2))
+            words = f.join(f"{optimizer}, {setup.problem.settings.rate_symbol} = ", numeral)
+            name = self.names.at(place).put(words, LABEL.but(colour=SERIES[place]))
+            curves.append(Trace(name, *charts.along(loss.series[-1], track), SERIES[place], "line"))
+            routes.append(Trace(name, *charts.along(path.series[-1], track), SERIES[place], "fine"))
+        positive = bool(np.nanmin(np.concatenate([np.ravel(curve.y.value) for curve in curves])) > 0)
+        race = Chart(
+            say("chart.compared"),
+            say.say(loss.x_title),
+            say.say(loss.y_title),
+            curves,
+            positive,
+            setup.run.steps,
+        )
+        paths = Chart(say("chart.path"), say.say(path.x_title), say.say(path.y_title), routes)
+        self.stack.beside().charts([race, paths], _CHART_SIZE)
+        return race

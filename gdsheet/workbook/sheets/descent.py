@@ -1,140 +1,156 @@
 """Descent: a row per step. It reads the steps that are written out, and works out the rest itself."""
 
-from dataclasses import replace
-from typing import Any
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
-from gdsheet.algebra.expression import UNIT, ZERO, Expr, Kind, Sym, substitute
-from gdsheet.algebra.simplify import div, tidy
-from gdsheet.descent.recipe import LOSS
+from gdsheet.algebra.axes import member, with_total
+from gdsheet.algebra.expression import Sym, substitute
 from gdsheet.descent.run import Run
-from gdsheet.methods.optimizers import TIME, before
-from gdsheet.workbook import formulas as f
-from gdsheet.workbook.columns import ROLES, Column, Scope, live_rule, put_groups, put_headings
-from gdsheet.workbook.draft import Draft, of
-from gdsheet.workbook.grid import Sheet
-from gdsheet.workbook.live import Ref, across, as_stored, value_of
-from gdsheet.workbook.styles import HEADING, INDEX, PLAIN
+from gdsheet.methods.optimizers import GRADIENT, NEXT, PARAMETERS, TIME
+from gdsheet.program.figures import STEP_NUMBER
+from gdsheet.program.recipe import LOSS
+from gdsheet.workbook.cells import Scope, Value, as_stored, value_of
+from gdsheet.workbook.layout import Places, Stack, put_across
+from gdsheet.workbook.rows import Placed, in_cells
+from gdsheet.workbook.setup import Setup
+from gdsheet.workbook.styles import PLAIN, Style
 from gdsheet.workbook.sums import Sums
+from gdsheet.workbook.words import ROLES, Column
+from gdsheet.workbook.xlsx.book import Sheet
 
-STEP = Sym(Kind.TIME, "step")
-_GROUPS, _HEADINGS = 3, 4
 _HANDOUT_COLUMNS = 20
 
 
-def write(
-    draft: Draft, sheet: Sheet, run: Run, scope: Scope, written: Scope | None, sums: Sums | None
-) -> dict[Sym, Ref]:
+class Track(NamedTuple):
+    """One descent's cells."""
+
+    written: Placed  # on Steps
+    steps: Placed  # on Descent
+    marks: Placed  # the step's number and the loss, wherever that is known over all rows
+
+
+def write(setup: Setup, sheet: Sheet, run: Run, scope: Scope, written: Placed, sums: Sums | None) -> Placed:
     """The cells of each quantity at every step. `written` holds those of the Steps sheet."""
-    say, words, free = draft.say, draft.words, draft.problem.free
-    rules = [
-        rule
-        for line in zip(*(run.optimizer.rules(parameter.name) for parameter in free), strict=True)
-        for rule in line
-        if rule.symbol.kind != Kind.NEXT
-    ]
-    columns = [
-        *(Column(parameter, parameter.name, say("group.parameters"), None) for parameter in free),
-        Column(LOSS, "E", say("group.batch_loss" if draft.problem.batched else "group.loss"), None),
-        *(
-            Column(of(Kind.GRADIENT, p), words.owned(of(Kind.GRADIENT, p)), say("group.terms"), None)
-            for p in free
-        ),
-        *(
-            Column(symbol, words.owned(symbol), words.rule(run.optimizer, symbol), rule)
-            for symbol, rule in rules
-        ),
-    ]
-    steps = np.arange(run.steps + 1)[:, None]
-    rows = _HEADINGS + 1 + steps
-    sheet.widths[1] = 9
-    sheet.heading(_HEADINGS, 1, say("word.step"), HEADING)
-    put_headings(sheet, _HEADINGS, 2, columns)
-    put_groups(sheet, _GROUPS, 2, columns)
-    sheet.freeze(_HEADINGS, 1)
+    say, columns = setup.say, _columns(setup, run)
+    detail = len(written[LOSS]) if written else 0
+    stack = Stack(sheet)
+    key = "descent.explanation_compact" if detail <= run.steps else "descent.explanation"
+    stack.title(say("descent.title"), say(key, step=detail))
+    listing = stack.listing((run.steps + 1, 1), groups=True)
+    listing.freeze(columns=1)
     sheet.handout &= len(columns) <= _HANDOUT_COLUMNS
 
-    cells = {STEP: sheet.put(rows, 1, steps, INDEX)}
-    live = {**scope, TIME: cells[STEP] + 1}
-    for place, column in enumerate(columns, 2):
-        symbol = column.symbol
-        if symbol in run.history.recorded:
-            values = as_stored(run.history[symbol][:, None])
-        else:
-            values = value_of(live_rule(dict(rules)[symbol], live))
-        live[symbol] = cells[symbol] = Ref(sheet.name, rows, place, values)
+    cells = {STEP_NUMBER: listing.count(say("word.step"), np.arange(run.steps + 1)[:, None])}
+    places = dict(zip((c.symbol for c in columns), listing.reserve([c.head for c in columns]), strict=True))
+    recorded = {
+        member(array, p): run.of(array, p)
+        for array in run.history
+        if array != LOSS
+        for p in setup.problem.free
+    }
+    recorded[LOSS] = run.losses
+    known = {**scope, TIME: cells[STEP_NUMBER] + 1}
+    for symbol, _, _, rule in columns:
+        values = (
+            recorded[symbol][:, None] if symbol in recorded else value_of(in_cells(rule or symbol, known))
+        )
+        known[symbol] = cells[symbol] = places[symbol].holding(as_stored(values))
 
-    detail = len(written[LOSS].row) if written else 0
-    if written:
-        head = rows[:detail]
-        for column in columns:
-            sheet.put(
-                head,
-                cells[column.symbol].column,
-                replace(written[column.symbol], anchored=False),
-                column.role.cell,
-            )
+    head = listing.rows[:detail]
+    for column in columns if written else ():
+        places[column.symbol].on(head).put(written[column.symbol].loose, column.role.cell)
     if sums and detail <= run.steps:
         for part in (slice(detail, detail + 1), slice(detail + 1, None)):
-            _carry_on(draft, sheet, columns, scope, cells, sums, part, divider=0 < part.start == detail)
+            _Compact(setup, run, scope, places, cells, part, divider=0 < part.start == detail).put(sums)
         if written:
-            sheet.put(
-                int(rows[detail, 0]),
-                len(columns) + 2,
-                say("descent.divider"),
-                PLAIN.but(bold=True, line="divider"),
-            )
-            sheet.widen(len(columns) + 2, say("descent.divider"))
-    key = "descent.explanation_compact" if detail <= run.steps else "descent.explanation"
-    sheet.introduce(say("descent.title"), say(key, step=detail), min(len(columns) + 1, 11))
+            listing.next().at(detail).label(say("descent.divider"), PLAIN.but(bold=True, line="divider"))
     return cells
 
 
-def _carry_on(
-    draft: Draft,
-    sheet: Sheet,
-    columns: list[Column],
-    scope: Scope,
-    cells: dict[Sym, Ref],
-    sums: Sums,
-    part: slice,
-    *,
-    divider: bool,
-) -> None:
-    """Steps with one formula per gradient. Recurrences are anchored, as on Steps."""
-    recipe, free = draft.recipe, draft.problem.free
-    now = {symbol: column[part] for symbol, column in cells.items()}
-    rows = now[STEP].row
-    if not len(rows):
-        return
-    earlier = {
-        symbol: column[part.start - 1 : part.start - 1 + len(rows)].fixed for symbol, column in cells.items()
-    }
-    point = {parameter: now[parameter] for parameter in free}
-    gradients = across([now[of(Kind.GRADIENT, parameter)] for parameter in free])
-    live: dict[Sym, Any] = {
-        **scope,
-        **{symbol: cell.fixed for symbol, cell in now.items()},
-        TIME: now[STEP] + 1,
-    }
+def _columns(setup: Setup, run: Run) -> list[Column]:
+    say, words, free, optimizer = setup.say, setup.words, setup.problem.free, run.optimizer
+    rules = {symbol: rule for parameter in free for symbol, rule in optimizer.rules(parameter)}
+    return [
+        *(Column(parameter, words.parameter(parameter, "\n"), say("group.parameters")) for parameter in free),
+        Column(LOSS, "E", say("group.batch_loss" if setup.problem.batched else "group.loss")),
+        *(Column(member(GRADIENT, p), words.owned(member(GRADIENT, p)), say("group.terms")) for p in free),
+        *(
+            Column(
+                member(array, p),
+                words.owned(member(array, p)),
+                words.rule(optimizer, array),
+                rules[member(array, p)],
+            )
+            for array, _ in optimizer.rules()
+            for p in free
+            if array != NEXT
+        ),
+    ]
 
-    def formula(symbol: Sym, rule: Expr | None) -> Expr:
-        if rule is not None:
-            return live_rule(rule, {**live, before(symbol): earlier[symbol] if part.start else ZERO})
-        if symbol.kind == Kind.PARAMETER:
-            return earlier[symbol] + earlier[of(Kind.UPDATE, symbol)] if part.start else draft.starts[symbol]
-        if symbol == LOSS:
-            pull = div(f.total(across(list(point.values())), gradients), tidy(recipe.gradient_of(UNIT)))
-            return substitute(recipe.loss_of(sums.row_loss(point, substitute(pull, scope))), scope)
-        return substitute(recipe.gradient_of(sums.term(Sym(Kind.PARAMETER, symbol.name), point)), scope)
 
-    for column in columns:
-        style = ROLES[column.symbol.kind].cell.but(line="divider" if divider else "")
-        sheet.put(
-            rows,
-            now[column.symbol].column,
-            formula(column.symbol, column.expr),
-            style,
-            value=now[column.symbol].value,
+class _Compact:
+    """Some steps, each as one line of formulas. Recurrences are anchored, as on Steps."""
+
+    def __init__(
+        self,
+        setup: Setup,
+        run: Run,
+        scope: Scope,
+        places: Mapping[Sym, Places],
+        cells: Placed,
+        part: slice,
+        *,
+        divider: bool,
+    ) -> None:
+        self.setup, self.optimizer, self.scope, self.divider = setup, run.optimizer, scope, divider
+        self.now = {symbol: column[part] for symbol, column in cells.items()}
+        rows = self.now[STEP_NUMBER].rows
+        self.places = {symbol: each.on(rows) for symbol, each in places.items()}
+        back = slice(part.start - 1, part.start - 1 + len(rows))
+        self.earlier = (
+            {symbol: column[back].fixed for symbol, column in cells.items()} if part.start else None
         )
+
+    def put(self, sums: Sums) -> None:
+        if not len(self.now[STEP_NUMBER]):
+            return
+        totals, point = self.setup.recipe.totals, {p: self.now[p] for p in self.setup.problem.free}
+        scope = {**self.scope, **point}
+        loss = substitute(with_total(totals[LOSS], sums.losses(point)), scope)
+        self.places[LOSS].put(
+            loss, self._style(LOSS), value=None if sums.can_overflow else self.now[LOSS].value
+        )
+        for parameters, summed in sums.terms(point):
+            gradients = [member(GRADIENT, parameter) for parameter in parameters]
+            formula = substitute(with_total(totals[gradients[0]], summed), scope)
+            values: Value = np.hstack([self.now[gradient].value for gradient in gradients])
+            put_across(
+                [self.places[gradient] for gradient in gradients], formula, self._style(GRADIENT), values
+            )
+        anchored = {
+            **self.scope,
+            **{s: cells.fixed for s, cells in self.now.items()},
+            TIME: self.now[STEP_NUMBER] + 1,
+        }
+        for parameter in point:
+            self._put_update(parameter, anchored)
+
+    def _put_update(self, parameter: Sym, scope: Scope) -> None:
+        *rules, following = self.optimizer.rules(parameter)
+        arriving = {
+            symbol: substitute(first, self.scope)
+            if self.earlier is None
+            else substitute(substitute(later, dict([following])), self.earlier)
+            for symbol, first, later in self.optimizer.carries(parameter)
+        }
+        self.places[parameter].put(
+            arriving.pop(parameter), self._style(PARAMETERS), value=self.now[parameter].value
+        )
+        for symbol, rule in rules:
+            formula = in_cells(substitute(rule, arriving), scope, may_vanish=True)
+            self.places[symbol].put(formula, self._style(symbol), value=self.now[symbol].value)
+
+    def _style(self, symbol: Sym) -> Style:
+        return ROLES[symbol.kind].cell.but(line="divider" if self.divider else "")

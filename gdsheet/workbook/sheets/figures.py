@@ -1,239 +1,233 @@
-"""The charts of the fit, the loss and the path, with the tables on Workings that they draw."""
+"""The program's figures as charts, with the tables on Workings that they draw."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from gdsheet.algebra.expression import Expr, Sym, call
-from gdsheet.descent.recipe import LOSS
+from gdsheet.algebra.axes import trailed
+from gdsheet.algebra.expression import ONE, UNIT, Expr, Sym, call, substitute, symbols
+from gdsheet.algebra.logic import above, if_error, when
+from gdsheet.algebra.to_numpy import Array
 from gdsheet.descent.rounding import round_down
-from gdsheet.report.thinning import spread_out
+from gdsheet.locales import Message
+from gdsheet.program import figures
+from gdsheet.program.figures import ROW_NUMBER, STEP_NUMBER, Figure, Look, Over, Series
+from gdsheet.program.thinning import DRAWN_ROWS, drawn_steps, spread_out
 from gdsheet.workbook import formulas as f
-from gdsheet.workbook.charts import Figure, Trace
-from gdsheet.workbook.columns import Scope
-from gdsheet.workbook.draft import Draft, Point
-from gdsheet.workbook.live import Ref
-from gdsheet.workbook.sheets.data import DataCells
-from gdsheet.workbook.sheets.descent import STEP
-from gdsheet.workbook.sheets.result import ACTUAL_CLASS, class_number
-from gdsheet.workbook.sheets.workings import Table, Workings
+from gdsheet.workbook.cells import Cell, Cells, Scope
+from gdsheet.workbook.layout import Listing
+from gdsheet.workbook.rows import add_rows
+from gdsheet.workbook.setup import Setup
+from gdsheet.workbook.sheets.descent import Track
+from gdsheet.workbook.sheets.readings import Readings
 from gdsheet.workbook.styles import INDEX, INK, SERIES, Role
+from gdsheet.workbook.xlsx.charts import Chart, Stroke, Trace
 
 _MOST_STEPS = 1500
-_MOST_ROWS = 300
-_CURVE_POINTS = 41
-_MAP_COLUMNS, _MAP_ROWS = 37, 15
-_SHOWN, _LAST = SERIES[1], SERIES[0]
+_COLOURS = {"shown": SERIES[1], "last": SERIES[0]}
+_STROKES: dict[Look, Stroke] = {
+    Look.DOTS: "dots",
+    Look.LINE: "line",
+    Look.GUIDE: "thin",
+    Look.REGION: "shade",
+}
 
 
-def thinned(workings: Workings, cells: Mapping[Sym, Ref], wanted: Sequence[Sym]) -> dict[Sym, Ref]:
-    """The steps to draw: all of them, or of a long run the early ones and an even spread."""
-    count = len(cells[STEP].row)
-    if count <= _MOST_STEPS + 1:
-        return {symbol: cells[symbol] for symbol in (STEP, *wanted)}
-    steps = spread_out(count, 300, first=150)
-    table = workings.table("steps", len(steps))
-    headings = {STEP: workings.draft.say("word.step"), LOSS: "E"}
-    return {s: table.add(headings.get(s, s.name), cells[s][steps, 0]) for s in (STEP, *wanted)}
+class Points:
+    """A table of rows or of grid values, which gains a column for whatever is asked of it."""
+
+    def __init__(self, setup: Setup, listing: Listing, given: Scope) -> None:
+        self.setup, self.listing = setup, listing
+        self._given = {**setup.scope, ONE: UNIT, **given}
+        self._scopes: dict[str, Scope] = {}
+        self._copies: dict[Expr, Cells] = {}
+
+    def expr(self, expr: Expr, moment: str = "", point: Mapping[Sym, Expr] | None = None) -> Expr:
+        """With the parameters at a point, which `moment` names."""
+        scope = self._scopes.setdefault(moment, {**self._given, **(point or {})})
+        equations = self.setup.problem.program.needed(symbols(expr), scope)
+        scope |= add_rows(self.listing, self.setup.words.columns(equations), scope)
+        return substitute(expr, scope)
+
+    def column(self, symbol: Expr, moment: str = "", point: Mapping[Sym, Expr] | None = None) -> Cells:
+        assert isinstance(symbol, Sym)
+        cells = self.expr(symbol, moment, point)
+        if isinstance(cells, Cells) and cells.rows is self.listing.rows:
+            return cells
+        if symbol not in self._copies:
+            self._copies[symbol] = self.listing.add(self.setup.words.heading(symbol), cells)
+        return self._copies[symbol]
 
 
-def loss_figure(draft: Draft, steps: Mapping[Sym, Ref], epochs: Mapping[Sym, Ref] | None) -> Figure:
-    say = draft.say
-    traces = [Trace(say("word.loss"), steps[STEP], steps[LOSS], Role.ERROR.dark, "line")]
-    if epochs:
-        traces = [
-            Trace(say("group.batch_loss"), steps[STEP], steps[LOSS], SERIES[4], "thin"),
-            Trace(say("epochs.loss"), epochs[STEP], epochs[LOSS], Role.ERROR.dark, "line"),
-        ]
-    return Figure(say("chart.loss"), say("word.step"), say("word.loss"), traces, x_end=draft.run.steps)
-
-
-def path_figure(draft: Draft, workings: Workings, steps: Mapping[Sym, Ref], shown: Point) -> Figure:
-    say = draft.say
-    x, y = draft.pair if len(draft.pair) > 1 else (STEP, *draft.pair)
-    table = workings.table("shown", 1)
-    names = [say("word.step") if symbol == STEP else symbol.name for symbol in (x, y)]
-    here = [
-        table.add(name, shown.get(symbol, draft.shown_step))
-        for name, symbol in zip(names, (x, y), strict=True)
-    ]
-    traces = [
-        Trace(say("chart.every_step"), steps[x], steps[y], _LAST, "trail"),
-        Trace(say("chart.shown"), here[0], here[1], _SHOWN, "spot"),
-    ]
-    return Figure(say("chart.path"), names[0], names[1], traces)
-
-
-def fit_figures(
-    draft: Draft, workings: Workings, data: DataCells, result: Scope, shown: Point, final: Point
-) -> list[Figure]:
-    """The picture that suits the inputs and the target. One that can hold only one step comes twice."""
-    fit, problem = _Fit(draft, workings, data, result, shown, final), draft.problem
-    model, inputs = problem.original, problem.original.inputs
-    numeric = all(symbol.name in problem.dataset.numbers for symbol in inputs)
-    if numeric and len(inputs) == 1 and len(model.predictions) == 1:
-        return [fit.curve(inputs[0])]
-    if not problem.classes:
-        return [fit.predicted_against_actual()]
-    flat = numeric and len(inputs) == 2
-    if flat and len(model.scores) == 1 and model.is_linear(model.scores, inputs):
-        return [fit.straight_boundary(*inputs)]
-    figures = []
-    for key, point in (("chart.last", final), ("chart.shown", shown)):
-        figure = fit.regions(inputs[0], inputs[1], point) if flat else fit.confidence(point)
-        figures.append(figure._replace(title=draft.say("chart.at", title=figure.title, step=draft.say(key))))
-    return figures
-
-
-class _Fit:
+class Charts:
     def __init__(
-        self, draft: Draft, workings: Workings, data: DataCells, result: Scope, shown: Point, final: Point
+        self, setup: Setup, readings: Readings, shown: Mapping[Sym, Cell], final: Mapping[Sym, Cell]
     ) -> None:
-        self.draft, self.workings, self.data, self.say = draft, workings, data, draft.say
-        self.result, self.shown, self.final = result, shown, final
-        self.model = draft.problem.model
-        self.rows = spread_out(draft.plan.rows, _MOST_ROWS)
-        self.table = workings.table("rows", len(self.rows))
-        self.numbers = self.table.add("i", self.rows + 1, INDEX)
+        self.setup, self.say, self.readings = setup, setup.say, readings
+        self.moments = {"shown": shown, "last": final}
+        self._points: dict[tuple[Sym, ...], Points] = {}
+        self._step_tables: dict[int, Listing] = {}
 
-    def copy(self, symbol: Sym, heading: str = "") -> Ref:
-        return self.table.add(heading or self.draft.words.heading(symbol), self.result[symbol][self.rows])
-
-    def at(self, point: Point) -> Scope:
-        scope = {symbol: cells[self.rows] for symbol, cells in self.data.columns.items()}
-        return self.table.work_out(list(self.draft.recipe.forward), {**self.draft.scope, **scope, **point})
-
-    def spaced(self, table: Table, symbol: Sym, shares: np.ndarray) -> Ref:
-        """Values of an input, at these shares of the way from its least to its greatest."""
-        ends = self.workings.table("ends", 1)
-        low, high = (
-            ends.add(f"{name} {symbol.name}", find(self.data.ranges[symbol])).at(0)
-            for name, find in (("min", f.smallest), ("max", f.largest))
-        )
-        return table.add(symbol.name, low + table.add(self.say("workings.share"), shares) * (high - low))
-
-    def curve(self, x: Sym) -> Figure:
-        say, (target,), (prediction,) = self.say, self.model.targets, self.model.predictions
-        table = self.workings.table("curve", _CURVE_POINTS)
-        grid = self.spaced(table, x, np.linspace(0, 1, _CURVE_POINTS))
-        traces = [
-            Trace(say("chart.data"), self.copy(x), self.copy(target), INK, "dots"),
-            Trace(
-                say("chart.shown"), grid, table.predict({x: grid}, self.shown)[prediction], _SHOWN, "dashed"
-            ),
-            Trace(say("chart.last"), grid, table.predict({x: grid}, self.final)[prediction], _LAST, "line"),
-        ]
-        return Figure(say("chart.fit"), x.name, target.name, traces)
-
-    def predicted_against_actual(self) -> Figure:
-        say, target, prediction = self.say, self.model.targets[0], self.model.predictions[0]
-        actual = self.copy(target)
-        diagonal = self.spaced(self.workings.table("diagonal", 2), target, np.array([0.0, 1.0]))
-        traces = [
-            Trace(say("chart.perfect"), diagonal, diagonal, SERIES[-1], "thin"),
-            Trace(say("chart.shown"), actual, self.at(self.shown)[prediction], _SHOWN, "dots", 1),
-            Trace(say("chart.last"), actual, self.copy(prediction), _LAST, "dots"),
-        ]
-        return Figure(
-            say("chart.predicted"), say("chart.actual", name=target.name), say("column.prediction"), traces
-        )
-
-    def by_class(
-        self, table: Table, classes: Ref, x: Ref, y: Ref, spare: Sequence[Expr]
-    ) -> list[tuple[Ref, Ref]]:
-        """Two columns per class. Other classes' points hide under its first, as #N/A would be an error."""
-        pairs = []
-        firsts = self.workings.table("firsts", 1)
-        for number, label in enumerate(self.draft.problem.classes, 1):
-            hidden = [
-                firsts.add(
-                    label, f.if_error(f.index(cells.whole, f.match(number, classes.whole)), fallback)
-                ).at(0)
-                for cells, fallback in zip((x, y), spare, strict=True)
-            ]
-            xs, ys = (
-                table.add(label, f.if_(f.equal(classes, number), cells, under))
-                for cells, under in zip((x, y), hidden, strict=True)
+    def fit(self) -> list[Chart]:
+        """With the shown step and the last. A figure whose colours are taken by classes comes twice."""
+        figure = figures.fit(self.setup.problem)
+        series = [each for each in figure.series if each.look in _STROKES]
+        series.sort(key=lambda each: each.moves)
+        if figure.edge:
+            edges = [self._edge(figure.edge, series[-1].grid, moment) for moment in self.moments]
+            return [self._chart(figure, [*(self._trace(each) for each in series if not each.moves), *edges])]
+        if all(each.group is None for each in series):
+            pairs = [(each, moment) for each in series for moment in (self.moments if each.moves else [""])]
+            return [self._chart(figure, [self._trace(*pair) for pair in pairs])]
+        charts = []
+        for moment in reversed(self.moments):
+            chart = self._chart(figure, [self._trace(each, moment if each.moves else "") for each in series])
+            charts.append(
+                chart._replace(title=self.say("chart.at", title=chart.title, step=Message(f"chart.{moment}")))
             )
-            pairs.append((xs, ys))
-        return pairs
+        return charts
 
-    def class_dots(self, x: Ref, y: Ref) -> list[Trace]:
-        classes = self.copy(ACTUAL_CLASS, self.say("result.actual_class"))
-        pairs = self.by_class(self.table, classes, x, y, (x.at(0), y.at(0)))
-        return [
-            Trace(label, *pair, SERIES[number % len(SERIES)], "dots", number)
-            for number, (label, pair) in enumerate(zip(self.draft.problem.classes, pairs, strict=True))
+    def loss(self, track: Track) -> Chart:
+        figure = figures.loss(self.setup.problem)
+        looks: dict[Look, tuple[str, Stroke]] = {
+            Look.LINE: (Role.ERROR.dark, "line"),
+            Look.THIN: (SERIES[4], "thin"),
+        }
+        traces = [
+            Trace(self.say.say(each.name), *self.along(each, track), *looks[each.look])
+            for each in figure.series
         ]
+        return self._chart(figure, traces)._replace(x_end=self.setup.run.steps)
 
-    def confidence(self, point: Point) -> Figure:
-        scope = self.at(point)
-        misses = [
-            call("abs", scope[p] - scope[y])
-            for p, y in zip(self.model.predictions, self.model.targets, strict=True)
-        ]
-        right = self.table.add(self.say("chart.probability"), 1 - call("max", *misses))
-        return Figure(
-            self.say("chart.confidence"),
-            self.say("chart.row"),
-            self.say("chart.probability"),
-            self.class_dots(self.numbers, right),
-            y_start=0,
-            y_end=1,
+    def path(self, track: Track) -> Chart:
+        figure = figures.path(self.setup.run.pair)
+        (route,) = figure.series
+        here: Scope = {STEP_NUMBER: self.setup.shown_step, **self.moments["shown"]}
+        listing = self.setup.table("shown", 1)
+        x, y = (
+            listing.add(self.say.say(title), here[trailed(trail)])
+            for title, trail in zip((figure.x_title, figure.y_title), symbols(route.x, route.y), strict=True)
+        )
+        spot = Trace(self.say("chart.shown"), x, y, _COLOURS["shown"], "spot")
+        return self._chart(
+            figure,
+            [Trace(self.say.say(route.name), *self.along(route, track), _COLOURS["last"], "trail"), spot],
         )
 
-    def plane(self, x: Sym, y: Sym, traces: Sequence[Trace]) -> Figure:
-        # Left to itself, an axis starts at 0 and squeezes data like 170 to 210 into a strip.
-        values = self.draft.problem.columns[y]
-        spread = float(np.ptp(values))
-        far = spread and values.min() > spread and not self.draft.problem.settings.spare_rows
-        start = (values.min() // round_down(spread / 4) - 1) * round_down(spread / 4) if far else None
-        return Figure(self.say("chart.boundary"), x.name, y.name, traces, y_start=start)
+    def along(self, series: Series, track: Track) -> tuple[Cells, Cells]:
+        """A series over the steps: all of them, or of a long run the early ones and an even spread."""
+        trails = track.marks if series.over == Over.MARKS else track.steps
+        x, y = (
+            self._thin(trails[trailed(trail)], trailed(trail), id(trails))
+            for trail in symbols(series.x, series.y)
+        )
+        return x, y
 
-    def straight_boundary(self, x: Sym, y: Sym) -> Figure:
-        lines = [
-            Trace(self.say("chart.shown"), *self.line(x, y, self.shown), SERIES[-1], "dashed"),
-            Trace(self.say("chart.last"), *self.line(x, y, self.final), INK, "line"),
-        ]
-        return self.plane(x, y, [*self.class_dots(self.copy(x), self.copy(y)), *lines])
+    def _thin(self, cells: Cells, symbol: Sym, table: int) -> Cells:
+        if len(cells) <= _MOST_STEPS + 1:
+            return cells
+        steps = drawn_steps(len(cells))
+        if table not in self._step_tables:
+            self._step_tables[table] = self.setup.table("steps", len(steps))
+        heading = self.say("word.step") if symbol == STEP_NUMBER else self.setup.words.spell(symbol)
+        return self._step_tables[table].add(heading, cells[steps, 0])
 
-    def line(self, x: Sym, y: Sym, point: Point) -> tuple[Ref, Ref]:
+    def _chart(self, figure: Figure, traces: Sequence[Trace]) -> Chart:
+        low, high = figure.y_ends or (self._lowest() if figure.key == "boundary" else None, None)
+        titles = map(self.say.say, (Message(f"chart.{figure.key}"), figure.x_title, figure.y_title))
+        return Chart(next(titles), next(titles), next(titles), traces, y_start=low, y_end=high)
+
+    def _lowest(self) -> float | None:
+        """Left to itself, an axis starts at 0 and squeezes data like 170 to 210 into a strip."""
+        every = self.setup.problem.columns[self.setup.problem.original.inputs[1]]
+        spread = float(np.ptp(every))
+        if not spread or every.min() <= spread or self.setup.problem.settings.spare_rows:
+            return None
+        return float(every.min() // round_down(spread / 4) - 1) * round_down(spread / 4)
+
+    def _trace(self, series: Series, moment: str = "") -> Trace:
+        points, point = self._points_of(series), self.moments.get(moment)
+        x, y = (points.column(symbol, moment, point) for symbol in (series.x, series.y))
+        name, stroke = self.say.say(series.name), _STROKES[series.look]
+        if series.where:
+            x, y = self._only(points.listing, points.expr(series.where, moment, point), name, series, x, y)
+        if series.group is not None:
+            colour = SERIES[series.group % len(SERIES)]
+            return Trace(
+                name, x, y, _pale(colour) if series.look == Look.REGION else colour, stroke, series.group
+            )
+        if not moment:
+            return Trace(name, x, y, SERIES[-1] if series.look == Look.GUIDE else INK, stroke)
+        if moment == "shown":
+            return Trace(
+                self.say("chart.shown"), x, y, _COLOURS[moment], "dashed" if stroke == "line" else stroke, 1
+            )
+        return Trace(self.say("chart.last"), x, y, _COLOURS[moment], stroke)
+
+    def _only(
+        self, listing: Listing, where: Expr, name: str, series: Series, x: Cells, y: Cells
+    ) -> tuple[Cells, Cells]:
+        """The other points hide under the first that is kept, as #N/A would be an error."""
+        kept = listing.add(name, when(above(where, 0), 1, 0), INDEX)
+        firsts, rows = self.setup.table("firsts", 1), self._points_of(series._replace(grid=()))
+        columns = []
+        for cells, symbol in ((x, series.x), (y, series.y)):
+            spare = rows.column(symbol) if series.grid else cells
+            first = firsts.add(name, if_error(f.index(cells.whole, f.match(1, kept.whole)), spare.at(0)))
+            columns.append(listing.add(name, when(kept, cells, first.at(0))))
+        return columns[0], columns[1]
+
+    def _points_of(self, series: Series) -> Points:
+        if series.grid not in self._points:
+            if series.grid:
+                self._points[series.grid] = self._grid("grid", series.grid, _shares(series))
+            else:
+                rows = spread_out(self.setup.plan.rows, DRAWN_ROWS)
+                listing = self.setup.table("rows", len(rows))
+                data: Scope = {symbol: cells[rows] for symbol, cells in self.readings.columns.items()}
+                self._points[()] = Points(
+                    self.setup, listing, data | {ROW_NUMBER: listing.count("i", rows + 1)}
+                )
+        return self._points[series.grid]
+
+    def _grid(self, key: str, columns: Sequence[Sym], shares: Sequence[Array]) -> Points:
+        """Values of some columns, at these shares of the way from their least to their greatest."""
+        ends, listing = self.setup.table("ends", 1), self.setup.table(key, len(shares[0]))
+        given: Scope = {}
+        for symbol, share in zip(columns, shares, strict=True):
+            cells = self.readings.rows(self.readings.training).range_of(symbol)
+            low, high = (
+                ends.add(f"{name} {symbol.name}", find(cells)).at(0)
+                for name, find in (("min", f.smallest), ("max", f.largest))
+            )
+            given[symbol] = listing.add(
+                symbol.name, low + listing.add(self.say("workings.share"), share) * (high - low)
+            )
+        return Points(self.setup, listing, given)
+
+    def _edge(self, score: Sym, inputs: Sequence[Sym], moment: str) -> Trace:
         """Where the score is 0, between the two points at which that leaves the data's box."""
-        corners = self.workings.table("corners", 3)
-        xs, ys = (
-            self.spaced(corners, x, np.array([0.0, 1, 0])),
-            self.spaced(corners, y, np.array([0.0, 0, 1])),
-        )
-        scores = corners.predict({x: xs, y: ys}, point)[self.model.scores[0]]
+        corners = self._grid("corners", inputs, [np.array([0.0, 1, 0]), np.array([0.0, 0, 1])])
+        xs, ys, scores = (corners.column(symbol, moment, self.moments[moment]) for symbol in (*inputs, score))
         base, along, up = scores.at(0), scores.at(1) - scores.at(0), scores.at(2) - scores.at(0)
-        ends = self.workings.table("boundary", 2)
+        ends = self.setup.table("boundary", 2)
         side = ends.add(self.say("workings.share"), np.array([0.0, 1.0]))
 
         def within(share: Expr) -> Expr:
-            return f.if_error(call("max", 0, f.least(1, share)), side)
+            return if_error(call("max", 0, call("min", 1, share)), side)
 
         across = ends.add(self.say("workings.share"), within(-(base + side * up) / along))
-        rising = within(-(base + across * along) / up)
-        return (
-            ends.add(x.name, xs.at(0) + across * (xs.at(1) - xs.at(0))),
-            ends.add(y.name, ys.at(0) + rising * (ys.at(2) - ys.at(0))),
-        )
+        x = ends.add(inputs[0].name, xs.at(0) + across * (xs.at(1) - xs.at(0)))
+        y = ends.add(inputs[1].name, ys.at(0) + within(-(base + across * along) / up) * (ys.at(2) - ys.at(0)))
+        look: tuple[str, Stroke] = (INK, "line") if moment == "last" else (SERIES[-1], "dashed")
+        return Trace(self.say(f"chart.{moment}"), x, y, *look)
 
-    def regions(self, x: Sym, y: Sym, point: Point) -> Figure:
-        """Dots in the predicted class's colour: small, as programs differ on which series is on top."""
-        data = self.copy(x), self.copy(y)
-        table = self.workings.table("map", _MAP_COLUMNS * _MAP_ROWS)
-        shares = np.meshgrid(np.linspace(-0.1, 1.1, _MAP_COLUMNS), np.linspace(-0.1, 1.1, _MAP_ROWS))
-        xs, ys = self.spaced(table, x, shares[0].ravel()), self.spaced(table, y, shares[1].ravel())
-        scope = table.predict({x: xs, y: ys}, point)
-        predicted = class_number([scope[score] for score in self.model.scores], 0)
-        classes = table.add(self.say("result.predicted_class"), predicted, INDEX)
-        pairs = self.by_class(table, classes, xs, ys, [cells.at(0) for cells in data])
-        shades = [
-            Trace(self.say("chart.region", name=label), *pair, _pale(SERIES[number % len(SERIES)]), "shade")
-            for number, (label, pair) in enumerate(zip(self.draft.problem.classes, pairs, strict=True))
-        ]
-        return self.plane(x, y, [*self.class_dots(*data), *shades])
+
+def _shares(series: Series) -> list[Array]:
+    """A region is small dots, as programs differ on which series is on top."""
+    if series.look == Look.REGION:
+        return [each.ravel() for each in np.meshgrid(np.linspace(-0.1, 1.1, 37), np.linspace(-0.1, 1.1, 15))]
+    return [np.linspace(0, 1, 2 if series.look == Look.GUIDE else 41)]
 
 
 def _pale(colour: str) -> str:

@@ -1,158 +1,139 @@
 """The gradient beside a finite-difference estimate, on Inspect."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from gdsheet.algebra.axes import member, of, with_total
 from gdsheet.algebra.expression import Expr, Kind, Sym, call, substitute
+from gdsheet.algebra.logic import all_of, at_most, equal, holds
 from gdsheet.algebra.simplify import mul
-from gdsheet.descent.problem import Problem
-from gdsheet.descent.recipe import COUNTED, LOSS, ROW_LOSS, Recipe
+from gdsheet.methods.optimizers import GRADIENT
+from gdsheet.program.problem import Problem
+from gdsheet.program.recipe import ROW_LOSS
 from gdsheet.workbook import formulas as f
-from gdsheet.workbook.appearance import highlight
-from gdsheet.workbook.columns import Scope
-from gdsheet.workbook.draft import Draft, of
-from gdsheet.workbook.grid import Sheet
-from gdsheet.workbook.live import Ref, down
-from gdsheet.workbook.sheets.workings import Workings
-from gdsheet.workbook.styles import BAD, HEADING, LABEL, NUMBER, PLAIN, SECTION, Role, Style
-from gdsheet.workbook.sums import OverRows
+from gdsheet.workbook.cells import Cell, Cells, Scope
+from gdsheet.workbook.layout import Heading, Stack, area
+from gdsheet.workbook.rows import RowSet, add_rows
+from gdsheet.workbook.setup import Setup
+from gdsheet.workbook.styles import BAD, LABEL, NUMBER, PLAIN, SECTION, Role
+from gdsheet.workbook.sums import InOneCell
+from gdsheet.workbook.xlsx.appearance import highlight
 
-_HEADINGS = ("parameter", "gradient", "estimate", "agrees", "nudge", "up", "down")
-_NAME, _GRADIENT, _ESTIMATE, _AGREES, _NUDGE, _UP, _DOWN = range(len(_HEADINGS))
-WIDTH = len(_HEADINGS)
+_COLUMNS = ("parameter", "gradient", "estimate", "agrees", "nudge", "up", "down")
 # A nudge shows only from the fifth digit on.
 _ALL_DIGITS = NUMBER.but(tidy=False, format="[<0.01]0.000000E+00;[<100000]0.0000000;0.000000E+00")
 # `verify` allows these cells more rounding, as they divide a tiny difference by a tiny step.
 ESTIMATES = "finite_differences"
 
-
-def height(problem: Problem) -> int:
-    return len(problem.free) + 4
+Used = Mapping[Sym, tuple[Expr, Expr]]  # each gradient as Inspect works it out, and as the descent used it
 
 
-@dataclass(frozen=True)
 class Check:
-    draft: Draft
-    sheet: Sheet
-    top: int
-    left: int
-    block: Scope  # the cells of the shown step
-    at_shown_step: Callable[[Sym], Expr]
-    descent: Mapping[Sym, Ref]
+    """Takes its place on the sheet at once, and is filled when the shown step has been worked out."""
 
-    def over_rows(self, inlined: Mapping[Sym, Expr], recipe: Recipe) -> Ref:
+    def __init__(self, setup: Setup, stack: Stack, *, of_one_row: bool) -> None:
+        self.setup, self.stack, self.free = setup, stack, setup.problem.free
+        stack.line().band(
+            setup.say("check.title_row" if of_one_row else "check.title"), SECTION, len(_COLUMNS)
+        )
+        listing = stack.listing(len(self.free))
+        headings = [
+            Heading(setup.say(f"check.{key}"), width=16 if key in ("up", "down") else None)
+            for key in _COLUMNS
+        ]
+        self.places = dict(zip(_COLUMNS, listing.reserve(headings), strict=True))
+        self.foot = stack.rows(1)
+
+    def over_rows(self, rows: RowSet, scope: Scope, used: Used, first_loss: Expr) -> Cell:
         """Nudges each parameter inside a one-cell loss over the block's rows."""
-        free = self.draft.problem.free
-        scope = {symbol: cells.whole if _is_column(cells) else cells for symbol, cells in self.block.items()}
-        sums = OverRows(inlined, scope)
+        setup, recipe = self.setup, self.setup.recipe
+        assert setup.plan.inlined
+        sums = InOneCell(setup.plan.inlined, rows, scope, not setup.problem.is_least_squares)
 
-        def loss_at(point: Mapping[Sym, Expr]) -> Expr:
-            return substitute(recipe.loss_of(sums.row_loss(point)), scope)
+        def loss_at(point: Scope) -> Expr:
+            return substitute(with_total(recipe.objective, sums.losses(point)), {**scope, **point})
 
-        nudges = self._put_frame("check.title")
-        gradients = {p: substitute(recipe.gradient_of(f.total(scope[of(Kind.TERM, p)])), scope) for p in free}
-        ups, downs = ({p: loss_at({p: move(scope[p], nudges[p])}) for p in free} for move in _MOVES)
-        return self._put_verdict(loss_at({}), gradients, nudges, ups, downs)
+        nudges = self._put_nudges(scope)
+        moved = [
+            [loss_at({p: value}) for p, value in zip(self.free, each, strict=True)]
+            for each in self._moved(scope, nudges)
+        ]
+        gradients = [rows.summed(recipe.totals[member(GRADIENT, p)], scope) for p in self.free]
+        return self._put_outcome(loss_at({}), gradients, nudges, moved, used, first_loss)
 
-    def for_one_row(self, row: Scope, block: Scope, workings: Workings) -> Ref:
+    def for_one_row(self, row: Scope, used: Used, first_loss: Expr) -> Cell:
         """A network does not fit into one cell, so each nudge gets a forward pass of its own on Workings."""
-        free, recipe = self.draft.problem.free, self.draft.problem.recipe
-        nudges = self._put_frame("check.title_row")
-        table = workings.table("nudged", 3 * len(free))
-        labels = [f"{parameter.name}{change}" for change in ("", " + h", " − h") for parameter in free]
-        table.add(self.draft.say("check.parameter"), np.array(labels, dtype=object), LABEL)
-        values = table.add_cells(
-            self.draft.say("exact.value"),
-            [block[p] for p in free] + [move(block[p], nudges[p]) for move in _MOVES for p in free],
+        setup, free, count = self.setup, self.free, len(self.free)
+        nudges = self._put_nudges(row)
+        listing = setup.table("nudged", 3 * count)
+        listing.name(
+            setup.say("check.parameter"), [p.name + change for change in ("", " + h", " − h") for p in free]
         )
-        passes = np.arange(3 * len(free))
+        ups, downs = self._moved(row, nudges)
+        values = listing.column(setup.say("workings.value")).put_each([*(row[p] for p in free), *ups, *downs])
+        passes = np.arange(3 * count)
         point = {
-            p: values[np.where(passes % len(free) == place, passes, place)].fixed
-            for place, p in enumerate(free)
+            p: values[np.where(passes % count == place, passes, place)].fixed for place, p in enumerate(free)
         }
-        given = {
-            column.symbol: table.add(column.heading, row[column.symbol])
-            for column in self.draft.words.given(recipe)
-        }
-        losses = table.work_out(list(recipe.scoring), {**self.draft.scope, **given, **point})[ROW_LOSS]
-        counted = row.get(COUNTED, 1)
-        ups, downs = (
-            {p: mul(counted, losses.at(first + place)) for place, p in enumerate(free)}
-            for first in (len(free), 2 * len(free))
+        columns = setup.words.given + setup.words.columns(setup.recipe.scoring)
+        losses = add_rows(listing, columns, {**row, **point})[ROW_LOSS]
+        moved = [[losses.at(first + place) for place in range(count)] for first in (count, 2 * count)]
+        gradients = [mul(setup.recipe.gain, row[of(Kind.TERM, p)]) for p in free]
+        return self._put_outcome(losses.at(0), gradients, nudges, moved, used, first_loss)
+
+    def _put_nudges(self, scope: Scope) -> Cells:
+        names = [self.setup.words.parameter(parameter) for parameter in self.free]
+        self.stack.sheet.widen(self.places["parameter"].column, max(names, key=len))
+        self.places["parameter"].put(np.array(names, dtype=object), LABEL)
+        sizes = natural_sizes(self.setup.problem)
+        return self.places["nudge"].put_each(
+            [1e-5 * call("max", call("abs", scope[p]), sizes[p]) for p in self.free]
         )
-        gradients = {p: mul(recipe.gain, row[of(Kind.TERM, p)]) for p in free}
-        return self._put_verdict(mul(counted, losses.at(0)), gradients, nudges, ups, downs)
 
-    def _put(self, parameter: Sym, column: int, content: object, style: Style = NUMBER) -> Ref:
-        row = self.top + 2 + self.draft.problem.free.index(parameter)
-        return self.sheet.put(row, self.left + column, content, style)
+    def _moved(self, scope: Scope, nudges: Cells) -> tuple[list[Expr], list[Expr]]:
+        pairs = [(scope[parameter], nudges.at(place).loose) for place, parameter in enumerate(self.free)]
+        return [value + h for value, h in pairs], [value - h for value, h in pairs]
 
-    def _put_frame(self, title: str) -> dict[Sym, Ref]:
-        say = self.draft.say
-        self.sheet.band(self.top, self.left, self.left + WIDTH - 1, say(title), SECTION)
-        for place, key in enumerate(_HEADINGS, self.left):
-            self.sheet.widen(place, say(f"check.{key}"))
-            self.sheet.put(self.top + 1, place, say(f"check.{key}"), HEADING)
-        for place in (_UP, _DOWN):
-            self.sheet.widen(self.left + place, "0" * 13)
-        nudges = {}
-        for parameter, size in natural_sizes(self.draft.problem).items():
-            self.sheet.widen(self.left, parameter.name)
-            self._put(parameter, _NAME, parameter.name, LABEL)
-            nudges[parameter] = self._put(
-                parameter, _NUDGE, 1e-5 * call("max", call("abs", self.block[parameter]), size)
-            )
-        return nudges
-
-    def _put_verdict(
+    def _put_outcome(
         self,
         loss: Expr,
-        gradients: Mapping[Sym, Expr],
-        nudges: Mapping[Sym, Ref],
-        ups: Mapping[Sym, Expr],
-        downs: Mapping[Sym, Expr],
-    ) -> Ref:
-        say, last = self.draft.say, self.top + 2 + len(gradients)
-        self.sheet.put(last, self.left + _UP, say("check.loss"), LABEL)
-        level = self.sheet.put(last, self.left + _DOWN, loss, _ALL_DIGITS).fixed
-        rounding = 1e-13 * (level + self.descent[LOSS].at(0))
-        estimates, agreements = [], []
-        for parameter, nudge in nudges.items():
-            gradient = self._put(parameter, _GRADIENT, gradients[parameter], Role.GRADIENT.strong)
-            up, below = (
-                self._put(parameter, _UP, ups[parameter], _ALL_DIGITS),
-                self._put(parameter, _DOWN, downs[parameter], _ALL_DIGITS),
-            )
-            estimate = self._put(parameter, _ESTIMATE, (up - below) / (2 * nudge), Role.GRADIENT.cell)
+        gradients: Sequence[Expr],
+        nudge: Cells,
+        moved: Sequence[Sequence[Expr]],
+        used: Used,
+        first_loss: Expr,
+    ) -> Cell:
+        say, places = self.setup.say, self.places
+        foot = {key: each.on(self.foot).at(0) for key, each in places.items()}
+        foot["up"].put(say("check.loss"), LABEL)
+        level = foot["down"].put(loss, _ALL_DIGITS).fixed
+        gradient = places["gradient"].put_each(gradients, Role.GRADIENT.strong)
+        up, down = (
+            places["up"].put_each(moved[0], _ALL_DIGITS),
+            places["down"].put_each(moved[1], _ALL_DIGITS),
+        )
+        estimate = places["estimate"].put((up - down) / (2 * nudge), Role.GRADIENT.cell)
+        self.setup.book.define(ESTIMATES, estimate.whole)
+
+        def agrees(place: int, here: Expr, there: Expr) -> Expr:
+            g, e, u, d, h = (cells.at(place).loose for cells in (gradient, estimate, up, down, nudge))
+            rounding = 1e-13 * (level + first_loss) / h
             # The two one-sided slopes lie this far either side of the estimate: far apart at a ReLU's kink.
-            bend = call("abs", up - 2 * level + below) / (2 * nudge)
-            between = f.at_most(
-                call("abs", gradient - estimate),
-                1.01 * bend + 1e-6 * call("abs", gradient) + rounding / nudge,
+            bend = call("abs", u - 2 * level + d) / (2 * h)
+            between = at_most(call("abs", g - e), 1.01 * bend + 1e-6 * call("abs", g) + rounding)
+            return holds(
+                all_of(between, at_most(call("abs", here - there), 1e-6 * call("abs", here) + rounding))
             )
-            here, there = (
-                self.block[of(Kind.GRADIENT, parameter)].at(0),
-                self.at_shown_step(of(Kind.GRADIENT, parameter)),
-            )
-            as_used = f.at_most(call("abs", here - there), 1e-6 * call("abs", here) + rounding / nudge)
-            estimates.append(estimate)
-            agreements.append(self._put(parameter, _AGREES, f.holds(f.all_(between, as_used)), LABEL))
-        self.draft.book.define(ESTIMATES, down(estimates))
-        self.sheet.put(last, self.left + _ESTIMATE, say("check.all"), LABEL)
-        passed = f.holds(f.equal(f.count_true(down(agreements)), len(agreements)))
-        cell = self.sheet.put(last, self.left + _AGREES, passed, PLAIN.but(bold=True, align="right"))
-        column = replace(agreements[0], end=(last, cell.column))
-        highlight(self.sheet, column, f"NOT({agreements[0].spell(self.sheet.name)})", fill=BAD)
-        return cell
 
-
-_MOVES: tuple[Callable[[Expr, Expr], Expr], ...] = (lambda value, h: value + h, lambda value, h: value - h)
-
-
-def _is_column(cells: object) -> bool:
-    return isinstance(cells, Ref) and np.ndim(cells.row) > 0
+        agreed = places["agrees"].put_each(
+            [agrees(place, *used[p]) for place, p in enumerate(self.free)], LABEL
+        )
+        foot["estimate"].put(say("check.all"), LABEL)
+        passed = holds(equal(f.count_true(agreed.whole), len(self.free)))
+        column = area(places["agrees"], places["agrees"].on(self.foot))
+        highlight(self.stack.sheet, column, f"NOT({agreed.at(0).local})", fill=BAD)
+        return foot["agrees"].put(passed, PLAIN.but(bold=True, align="right")).fixed
 
 
 def natural_sizes(problem: Problem) -> dict[Sym, float]:

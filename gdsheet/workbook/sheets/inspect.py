@@ -1,138 +1,156 @@
 """Inspect: whichever step is typed on Start, row by row, and a check of its gradient."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from gdsheet.algebra.expression import Expr, Kind, Sym, call, substitute
-from gdsheet.descent.layers import layers_of
-from gdsheet.descent.recipe import COUNTED, ROWS, Recipe
+from gdsheet.algebra.axes import ROW, member, with_sums
+from gdsheet.algebra.expression import ONE, Expr, Sym, substitute
+from gdsheet.algebra.logic import above, when
+from gdsheet.methods.optimizers import GRADIENT, PARAMETERS, UPDATE
+from gdsheet.program.layers import layers_of
+from gdsheet.program.recipe import LOSS, ROWS
 from gdsheet.workbook import formulas as f
-from gdsheet.workbook.block import INDEX_COLUMN, Block
-from gdsheet.workbook.columns import Column, Scope, live_rule, put_groups, put_headings
-from gdsheet.workbook.draft import Draft, of
-from gdsheet.workbook.grid import Sheet
-from gdsheet.workbook.live import Ref
-from gdsheet.workbook.sheets import gradient_check, matrices
-from gdsheet.workbook.sheets.data import DataCells
-from gdsheet.workbook.sheets.steps import ORDER
-from gdsheet.workbook.sheets.workings import Workings
-from gdsheet.workbook.styles import INDEX, INPUT, LABEL, SECTION, Role
+from gdsheet.workbook.block import Block, working_columns
+from gdsheet.workbook.cells import Cell, Cells, Scope
+from gdsheet.workbook.layout import Stack, area
+from gdsheet.workbook.rows import Placed, RowSet
+from gdsheet.workbook.setup import Setup
+from gdsheet.workbook.sheets import matrices
+from gdsheet.workbook.sheets.descent import Track
+from gdsheet.workbook.sheets.gradient_check import Check
+from gdsheet.workbook.sheets.readings import Readings
+from gdsheet.workbook.sheets.steps import ORDER, looked_up
+from gdsheet.workbook.styles import INDEX, INPUT, Role
 from gdsheet.workbook.sums import Sums
-
-_CONTROLS = 3
-
-
-@dataclass(frozen=True)
-class InspectCells:
-    point: Mapping[Sym, Ref]  # the parameters at the shown step
-    gradient_check: Ref
+from gdsheet.workbook.words import Column
+from gdsheet.workbook.xlsx.appearance import blank_unused
+from gdsheet.workbook.xlsx.book import COLUMN_WIDTH
 
 
-def write(
-    draft: Draft,
-    sheet: Sheet,
-    data: DataCells,
-    written: Scope,
-    descent: Mapping[Sym, Ref],
-    rest: Sums | None,
-    workings: Workings,
-) -> InspectCells:
-    say, problem, plan = draft.say, draft.problem, draft.plan
-    short_batches = problem.batched and problem.rows % problem.batch_size
-    recipe = plan.switched_recipe if short_batches else draft.recipe
-    inlined = plan.inline(recipe)
-    layers = layers_of(problem.model) if inlined is None and len(problem.recipe.forward) > 1 else []
-    # A network opens on its matrices, with the check beside them. Other models open on the check.
-    check_column = matrices.width(layers) + 2 if layers else INDEX_COLUMN
-    top = _CONTROLS + 2 + max(matrices.height(layers, problem), gradient_check.height(problem)) + 2
-    block = Block(draft.words, recipe, np.array([[top + 1]]), plan.inspected_rows, rest)
-    block.put_frame(sheet)
-    block.put_groups(sheet, top)
-    sheet.put(block.top, INDEX_COLUMN, say("inspect.rows"), SECTION.but(line=""))
+class Shown(NamedTuple):
+    point: Mapping[Sym, Cell]  # the parameters at the shown step
+    gradient_check: Cell
+
+
+def write(setup: Setup, readings: Readings, track: Track, rest: Sums | None) -> Shown:
+    say, problem, plan, sheet = setup.say, setup.problem, setup.plan, setup.tabs["inspect"]
+    layers = layers_of(problem.model) if plan.inlined is None and len(setup.recipe.forward) > 1 else []
+    head = Stack(sheet)
+    head.title(say("inspect.title"), say("inspect.explanation_network" if layers else "inspect.explanation"))
+    controls = head.line()
+    controls.field(say("word.step"), setup.shown_step, INDEX.but(bold=True, size=12))
+    head.freeze()
+    head.line()
 
     def at_shown_step(symbol: Sym) -> Expr:
-        return f.index(descent[symbol].whole, draft.shown_step + 1)
+        return f.index(track.steps[symbol].whole, setup.shown_step + 1)
 
-    point = {
-        parameter: sheet.put(block.now, column, at_shown_step(parameter), Role.PARAMETER.strong).at(0)
-        for parameter, column in block.parameter_columns.items()
-    }
-    scope = {**draft.scope, **point, **_rows(draft, sheet, block, data, written)}
-    block.put_rows(sheet, scope)
-    if problem.batched:
-        counted = f.total(scope[COUNTED].span) if short_batches else float(block.size)
-        scope[ROWS] = sheet.put(block.sums, INDEX_COLUMN, counted, INDEX.but(format='"N = "0')).at(0)
-    block.put_sums(sheet, scope, scope[ROWS])
-    if not problem.is_network:
-        _put_shares(draft, sheet, block, recipe, scope, top)
+    numbers = _numbers_of_batch(setup, track.written[ORDER]) if problem.batched else None
+    chosen: Expr | None = None
+    if plan.inlined is None:
+        cell = controls.field(say("inspect.row"), plan.inspected_rows // 2 + 1, INPUT)
+        sheet.accept(
+            [cell], say("input.whole", low=1, high=plan.inspected_rows), 1, plan.inspected_rows, "whole"
+        )
+        chosen = setup.book.define("shown_row", cell)
 
-    sheet.put(_CONTROLS, 1, say("word.step"), LABEL)
-    sheet.put(_CONTROLS, 2, draft.shown_step, INDEX.but(bold=True, size=12))
-    check = gradient_check.Check(draft, sheet, _CONTROLS + 2, check_column, scope, at_shown_step, descent)
-    if inlined:
-        passed = check.over_rows(inlined, recipe)
-    else:
-        row = _chosen_row(draft, sheet, block, scope)
-        if layers:
-            row = matrices.put(draft, sheet, _CONTROLS + 2, layers, row)
-        passed = check.for_one_row(row, scope, workings)
-    key = "inspect.explanation_network" if layers else "inspect.explanation"
-    sheet.introduce(say("inspect.title"), say(key))
-    sheet.freeze(_CONTROLS)
+    # A network opens on its matrices, with the check beside them. Other models open on the check.
+    left, one_row = head.below(), {}
+    if layers and chosen:
+        given = looked_up(readings, f.index(numbers.used.whole, chosen) if numbers else chosen)
+        one_row = matrices.put(
+            setup, left, layers, {**setup.scope, **given, **{p: at_shown_step(p) for p in problem.free}}
+        )
+    check = Check(setup, left.beside(COLUMN_WIDTH) if layers else left, of_one_row=chosen is not None)
+    below = left.below(check.stack)
     sheet.handout = bool(layers)  # otherwise it would repeat Steps
     if layers:
-        sheet.printed = (top - 2, check_column + gradient_check.WIDTH - 1)
-    return InspectCells(point, passed)
+        sheet.printed_rows, sheet.printed_columns = below.bottom, check.stack.right
+    below.line()
 
-
-def _rows(draft: Draft, sheet: Sheet, block: Block, data: DataCells, written: Scope) -> Scope:
-    """Numbers the block's rows, and says where their data is."""
-    if not draft.problem.batched:
-        sheet.put(block.rows, INDEX_COLUMN, np.arange(1, block.size + 1), INDEX)
-        return {symbol: cells[: block.size] for symbol, cells in data.columns.items()}
-    order: Ref = written[ORDER]
-    stride, numbers = int(order.row[1, 0] - order.row[0, 0]), order.value[draft.shown_step.value]
-    for place, (row, number) in enumerate(zip(block.rows[0].tolist(), numbers.tolist(), strict=True), 1):
-        position = stride * draft.shown_step + place
-        sheet.put(
-            row,
-            INDEX_COLUMN,
-            f.formula("N(INDEX({},{}))", order.whole, position, value=np.array(number)),
-            INDEX,
-        )
-    chosen = Ref(sheet.name, block.rows, INDEX_COLUMN, numbers[None, :])
-    # The last batch of an epoch may be short, which leaves a 0 here.
-    scope: Scope = {symbol: f.index(cells, call("max", chosen, 1)) for symbol, cells in data.ranges.items()}
-    return scope | {COUNTED: f.if_(f.above(chosen, 0), 1, 0)} if block.recipe is not draft.recipe else scope
-
-
-def _put_shares(draft: Draft, sheet: Sheet, block: Block, recipe: Recipe, scope: Scope, groups: int) -> None:
-    """What each row adds to the update. Where the optimiser has a memory, to the gradient."""
-    optimizer, first = draft.run.optimizer, block.last_column + 2
-    kind = Kind.GRADIENT if optimizer.state else Kind.UPDATE
-    group = draft.say("group.gradient_share" if optimizer.state else "group.update_share")
-    columns = [Column(of(kind, p), draft.words.owned(of(kind, p)), group, None) for p in draft.problem.free]
-    sheet.widths[first - 1] = 3
-    put_groups(sheet, groups, first, columns)
-    put_headings(sheet, block.headings, first, columns)
-    for place, (parameter, column) in enumerate(zip(draft.problem.free, columns, strict=True), first):
-        gradient = of(Kind.GRADIENT, parameter)
-        rule = dict(optimizer.rules(parameter.name)).get(column.symbol, gradient)
-        share = substitute(recipe.gradient_of(of(Kind.TERM, parameter)), scope)
-        sheet.put(block.rows, place, live_rule(rule, {**scope, gradient: share}), column.role.cell)
-        sheet.put(block.sums, place, live_rule(rule, scope), column.role.strong.but(line="above"))
-
-
-def _chosen_row(draft: Draft, sheet: Sheet, block: Block, scope: Scope) -> Scope:
-    """The scope of one of the block's rows, which the reader picks."""
-    sheet.put(_CONTROLS, 3, draft.say("inspect.row"), LABEL)
-    cell = sheet.put(_CONTROLS, 4, block.size // 2 + 1, INPUT)
-    sheet.accept(cell, draft.say("input.whole", low=1, high=block.size), "whole", "between", 1, block.size)
-    chosen = draft.book.define("shown_row", cell)
-    picked = {
-        column.symbol: f.index(scope[column.symbol].whole, chosen)
-        for column in (*block.working, *block.terms)
+    point, placed, scope = _put_block(
+        setup, below, readings, numbers, rest, {p: at_shown_step(p) for p in problem.free}
+    )
+    used = {p: (placed[member(GRADIENT, p)].at(0), at_shown_step(member(GRADIENT, p))) for p in problem.free}
+    first_loss = track.marks[LOSS].at(0)
+    if chosen is None:
+        return Shown(point, check.over_rows(RowSet.of(placed, slice(None)), scope, used, first_loss))
+    row: Scope = {
+        s: f.index(cells.whole, chosen) for s, cells in placed.items() if s not in setup.recipe.totals
     }
-    return {**scope, **picked}
+    return Shown(point, check.for_one_row({**scope, **row, **one_row, **point}, used, first_loss))
+
+
+class _Batch(NamedTuple):
+    listed: Cells  # the rows' numbers; the last batch of an epoch may be short, which leaves a 0
+    used: Cells  # with the batch's first row standing in for those
+
+
+def _numbers_of_batch(setup: Setup, order: Cells) -> _Batch:
+    listing = setup.table("batch", order.rows.shape[1])
+    place = listing.count("", np.arange(1, len(listing.rows) + 1))
+    position = order.stride * setup.shown_step + place
+    listed = listing.count(
+        "i", f.formula("N(INDEX({},{}))", order.whole, position, value=order.value[setup.shown_step.value])
+    )
+    return _Batch(
+        listed,
+        listing.count(
+            setup.say("data_sheet.as_used", name="i"), when(above(listed, 0), listed, listed.at(0))
+        ),
+    )
+
+
+def _put_block(
+    setup: Setup, stack: Stack, readings: Readings, batch: _Batch | None, rest: Sums | None, parameters: Scope
+) -> tuple[dict[Sym, Cell], Placed, Scope]:
+    """The parameters' cells, the rows' and the sums', and the single numbers that they use."""
+    words, problem, size = setup.words, setup.problem, setup.plan.inspected_rows
+    weighted = readings.counted is not None or (batch is not None and problem.rows % size > 0)
+    columns = working_columns(words, weighted=weighted)
+    block = Block(
+        words, stack, [setup.say("inspect.rows")], size, columns, {GRADIENT: words.gradient}, rest=rest
+    )
+    point = {
+        p: block.under(p, PARAMETERS).put(value, Role.PARAMETER.strong).at(0)
+        for p, value in parameters.items()
+    }
+    scope = {**setup.scope, **point}
+    if batch:
+        numbers = block.numbers.put(batch.listed, INDEX)
+        placed = block.put_rows(
+            {**scope, **looked_up(readings, batch.used), ROW: when(above(numbers, 0), 1, 0)}
+        )
+        count = RowSet.of_blocks(placed).total(ONE, {}) if weighted else float(size)
+        scope[ROWS] = block.aside(GRADIENT).put(count, INDEX.but(format='"N = "0')).at(0)
+    else:
+        block.numbers.put(np.arange(1, size + 1), INDEX)
+        placed = block.put_rows({**scope, **{s: cells[:size] for s, cells in readings.columns.items()}})
+    placed |= block.put_sums(placed, point, scope)
+    if not problem.is_network:
+        _put_shares(setup, block, placed, scope)
+    return point, placed, scope
+
+
+def _put_shares(setup: Setup, block: Block, placed: Placed, scope: Scope) -> None:
+    """What each row adds to the update. Where that is no simple multiple of the gradient, to the gradient."""
+    optimizer, free, listing = setup.run.optimizer, setup.problem.free, block.listing
+    array, key = (UPDATE, "update") if optimizer.is_plain else (GRADIENT, "gradient")
+    columns = [
+        Column(member(array, p), setup.words.owned(member(array, p)), setup.say(f"group.{key}_share"))
+        for p in free
+    ]
+    listing.gap()
+    reserved = listing.reserve([column.head for column in columns])
+    for parameter, column, places in zip(free, columns, reserved, strict=True):
+        gradient = member(GRADIENT, parameter)
+        rule = dict(optimizer.rules(parameter)).get(column.symbol, gradient)
+        share = with_sums(substitute(rule, {gradient: setup.recipe.totals[gradient]}), lambda term: term)
+        places.put(substitute(share, {**scope, **placed}), column.role.cell)
+        places.on(block.parts[GRADIENT]).put(
+            substitute(rule, {**scope, **placed}), column.role.strong.but(line="above")
+        )
+    if ROW in placed:
+        blank_unused(listing.sheet, area(reserved[0], reserved[-1]), placed[ROW])

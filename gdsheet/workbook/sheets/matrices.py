@@ -4,40 +4,32 @@ A layer's inputs run along the top of its weights, so each weighted sum reads ac
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from gdsheet.algebra.axes import of
 from gdsheet.algebra.derivative import derivative
-from gdsheet.algebra.expression import ONE, Equation, Expr, Kind, Sym, is_op, substitute
-from gdsheet.descent.layers import Layer
-from gdsheet.descent.problem import Problem
-from gdsheet.descent.recipe import COUNTED, ROW_LOSS
-from gdsheet.workbook.columns import ROLES, Scope, guarded
-from gdsheet.workbook.draft import Draft
-from gdsheet.workbook.grid import Sheet
-from gdsheet.workbook.styles import LABEL, Role
+from gdsheet.algebra.expression import ONE, Equation, Expr, Kind, Op, Sym, inline, is_op, substitute, symbols
+from gdsheet.program.layers import Layer
+from gdsheet.program.recipe import ROW_LOSS
+from gdsheet.workbook.cells import Scope
+from gdsheet.workbook.layout import Place, Stack
+from gdsheet.workbook.rows import in_cells
+from gdsheet.workbook.setup import Setup
+from gdsheet.workbook.styles import HEADING, LABEL, Role
+from gdsheet.workbook.words import ROLES
 
-_LABELS = 1
-_BESIDE = 3  # columns to the right of a matrix
-_AROUND = 4  # a banner, headings and inputs above a matrix, and a gap below
-
-
-def width(layers: Sequence[Layer]) -> int:
-    return _LABELS + max(4, *(len(layer.inputs) for layer in layers)) + _BESIDE
+_FEWEST_COLUMNS, _BESIDE = 5, 3
 
 
-def height(layers: Sequence[Layer], problem: Problem) -> int:
-    if not layers:
-        return 0
-    return (
-        2 * sum(len(layer.weights) + _AROUND for layer in layers)
-        + len(problem.model.predictions)
-        + _AROUND
-        + 2
-    )
+class _Line(NamedTuple):
+    label: Place
+    matrix: list[Place]
+    beside: list[Place]
 
 
-def put(draft: Draft, sheet: Sheet, top: int, layers: Sequence[Layer], row: Scope) -> Scope:
-    """`row` has the chosen row's data and the parameters. The result has the cells written here instead."""
-    page = _Page(draft, sheet, top, layers, row)
+def put(setup: Setup, stack: Stack, layers: Sequence[Layer], given: Scope) -> Scope:
+    """`given` has the chosen row's data and the parameters. The result has the cells written here instead."""
+    page = _Matrices(setup, stack, max(_FEWEST_COLUMNS, *(len(layer.inputs) for layer in layers)), given)
     for number, layer in enumerate(layers, 1):
         page.forward(number, layer)
     page.error()
@@ -46,134 +38,139 @@ def put(draft: Draft, sheet: Sheet, top: int, layers: Sequence[Layer], row: Scop
     return page.scope
 
 
-class _Page:
-    def __init__(self, draft: Draft, sheet: Sheet, top: int, layers: Sequence[Layer], row: Scope) -> None:
-        self.draft, self.sheet, self.say, self.words = draft, sheet, draft.say, draft.words
-        self.model = draft.problem.model
-        self.recipe = draft.plan.switched_recipe if COUNTED in row else draft.problem.recipe
-        self.rules = dict(guarded(draft.problem, equation) for equation in self.recipe.row)
-        self.scope = dict(row)
-        self.row = top
-        self.last = width(layers)
-        self.side = self.last - _BESIDE + 1
-        self.placed: set[Sym] = set()
+class _Matrices:
+    def __init__(self, setup: Setup, stack: Stack, width: int, given: Scope) -> None:
+        self.stack, self.width, self.scope = stack, width, dict(given)
+        self.say, self.words, self.free = setup.say, setup.words, setup.problem.free
+        self.model, self.recipe = setup.problem.model, setup.recipe
+        self.program, self.rules = setup.problem.program, dict(self.recipe.row)
+
+    def line(self) -> _Line:
+        line = self.stack.line()
+        return _Line(
+            line.next(), [line.next() for _ in range(self.width)], [line.next() for _ in range(_BESIDE)]
+        )
+
+    def banner(self, title: str, role: Role) -> None:
+        label, matrix, beside = self.line()
+        label.put(title, role.banner)
+        for place in (*matrix, *beside):
+            place.put(None, role.banner)
 
     def name(self, symbol: Sym) -> str:
         return self.words.heading(symbol).split("\n")[0]
 
-    def work_out(self, row: int, column: int, symbol: Sym) -> None:
-        cell = self.sheet.put(
-            row, column, substitute(self.rules[symbol], self.scope), ROLES[symbol.kind].strong
-        )
-        self.scope[symbol] = cell.fixed
-        self.placed.add(symbol)
+    def formula(self, expr: Expr, *, may_vanish: bool = False) -> Expr:
+        """What has no cell here, such as a square between two layers, is written out in it."""
+        unplaced = inline(self.program.needed(symbols(expr), self.scope))
+        return in_cells(substitute(expr, unplaced), self.scope, may_vanish=may_vanish)
 
-    def open(
-        self, title: str, role: Role, inputs: Sequence[Sym], units: Sequence[Sym], beside: Sequence[str]
-    ) -> int:
-        """The banner, the inputs along the top and the units down the side. Gives the first unit's row."""
-        banner, headings, values, first = range(self.row, self.row + 4)
-        self.sheet.band(banner, 1, self.last, title, role.banner)
-        self.sheet.put(values, _LABELS, self.say("matrices.input"), LABEL)
-        for column, symbol in enumerate(inputs, _LABELS + 1):
-            self.sheet.heading(headings, column, self.name(symbol), ROLES[symbol.kind].heading)
-            style = ROLES[symbol.kind].cell.but(tidy=symbol != ONE)
-            self.scope[symbol] = self.sheet.put(values, column, self.scope[symbol], style).fixed
-        for row, unit in enumerate(units, first):
-            self.sheet.widen(_LABELS, label := unit.name.rpartition("=")[2])
-            self.sheet.put(row, _LABELS, label, LABEL)
-        for column, heading in enumerate(beside, self.side):
-            if heading:
-                self.sheet.widen(column, heading)
-                self.sheet.put(values, column, heading, role.heading)
-        self.row = first + len(units) + 1
-        return first
+    def work_out(self, place: Place, symbol: Sym) -> None:
+        formula = self.formula(self.rules[symbol], may_vanish=symbol == ROW_LOSS)
+        self.scope[symbol] = place.put(formula, ROLES[symbol.kind].strong).fixed
+
+    def open(self, title: str, role: Role, layer: Layer, beside: Sequence[str]) -> list[_Line]:
+        """The banner, the inputs along the top, and a line for each unit."""
+        self.banner(title, role)
+        headings, values = self.line(), self.line()
+        values.label.put(self.say("matrices.input"), LABEL)
+        for heading, value, symbol in zip(headings.matrix, values.matrix, layer.inputs, strict=False):
+            heading.heading(self.name(symbol), ROLES[symbol.kind].heading)
+            self.scope[symbol] = value.put(
+                self.formula(symbol), ROLES[symbol.kind].cell.but(tidy=symbol != ONE)
+            ).fixed
+        for place, text in zip(values.beside, beside, strict=False):
+            if text:
+                place.label(text, role.heading)
+        lines = [self.line() for _ in layer.weights]
+        for line, unit in zip(lines, layer.weights, strict=True):
+            line.label.label(unit.name.rpartition("=")[2])
+        self.stack.line()
+        return lines
 
     def activated(self, unit: Sym) -> Equation | None:
         """The activation that follows a weighted sum."""
-        return next(
-            (
-                each
-                for each in self.model.equations
-                if unit.kind == Kind.NET and getattr(each.expr, "args", ()) == (unit,)
-            ),
-            None,
+        following = (
+            each for each in self.model.equations if isinstance(each.expr, Op) and each.expr.args == (unit,)
         )
+        return next(following, None) if unit.kind == Kind.NET else None
 
     def forward(self, number: int, layer: Layer) -> None:
         activations = [self.activated(unit) for unit in layer.weights]
-        functions = {getattr(equation.expr, "name", "") for equation in activations if equation}
-        beside = [self.say("matrices.sum"), *[f"{'/'.join(sorted(functions))}(u)"] * bool(functions)]
-        title = self.say("matrices.forward", layer=number)
-        first = self.open(title, Role.FORWARD, layer.inputs, list(layer.weights), beside)
-        for row, ((unit, weights), activation) in enumerate(
-            zip(layer.weights.items(), activations, strict=True), first
-        ):
+        functions = sorted({each.expr.name for each in activations if each and isinstance(each.expr, Op)})
+        beside = [self.say("matrices.sum"), f"{'/'.join(functions)}(u)" if functions else ""]
+        lines = self.open(self.say("matrices.forward", layer=number), Role.FORWARD, layer, beside)
+        for line, (unit, weights), activation in zip(lines, layer.weights.items(), activations, strict=True):
             for source, parameter in weights.items():
-                column = _LABELS + 1 + layer.inputs.index(source)
-                self.scope[parameter] = self.sheet.put(
-                    row, column, self.scope[parameter], Role.PARAMETER.cell
-                )
-            self.work_out(row, self.side, unit)
+                place = line.matrix[layer.inputs.index(source)]
+                self.scope[parameter] = place.put(self.scope[parameter], Role.PARAMETER.cell)
+            self.work_out(line.beside[0], unit)
             if activation:
-                self.work_out(row, self.side + 1, activation.symbol)
+                self.work_out(line.beside[1], activation.symbol)
 
     def error(self) -> None:
-        banner, headings, first = range(self.row, self.row + 3)
-        outputs = list(zip(self.model.predictions, self.model.targets, self.recipe.residuals, strict=True))
-        self.sheet.band(banner, 1, self.last, self.say("matrices.error"), Role.ERROR.banner)
-        shared = [s for s in self.model.definitions if s not in self.placed and s.kind != Kind.PREDICTION][:2]
-        for column, symbol in enumerate(shared, self.side):
-            self.sheet.heading(headings, column, self.name(symbol), Role.FORWARD.heading)
-            self.work_out(first, column, symbol)
-        titles = {"prediction": Role.FORWARD, "actual": Role.DATA, "residual": Role.ERROR}
-        for column, (key, role) in enumerate(titles.items(), _LABELS + 1):
-            self.sheet.heading(headings, column, self.say(f"column.{key}"), role.heading)
-        for row, (prediction, actual, (residual, _)) in enumerate(outputs, first):
-            self.sheet.put(row, _LABELS, actual.name.rpartition("=")[2], LABEL)
-            if prediction in self.placed:
-                self.sheet.put(row, _LABELS + 1, self.scope[prediction], Role.FORWARD.strong)
+        self.banner(self.say("matrices.error"), Role.ERROR)
+        headings, lines, foot = self.line(), [self.line() for _ in self.model.predictions], self.line()
+        self.stack.line()
+        shared = [s for s in self.model.definitions if s not in self.scope and s.kind != Kind.PREDICTION]
+        for heading, place, symbol in zip(headings.beside, lines[0].beside, shared, strict=False):
+            heading.heading(self.name(symbol), Role.FORWARD.heading)
+            self.work_out(place, symbol)
+        titles = {"prediction": Role.FORWARD.heading, "actual": HEADING, "residual": Role.ERROR.heading}
+        for heading, (key, style) in zip(headings.matrix, titles.items(), strict=False):
+            heading.heading(self.say(f"column.{key}"), style)
+        for line, prediction in zip(lines, self.model.predictions, strict=True):
+            predicted, actual, residual, *guards = line.matrix
+            line.label.put(prediction.name.rpartition("=")[2], LABEL)
+            if prediction in self.scope:
+                predicted.put(self.scope[prediction], Role.FORWARD.strong)
             else:
-                self.work_out(row, _LABELS + 1, prediction)
-            self.scope[actual] = self.sheet.put(row, _LABELS + 2, self.scope[actual], Role.DATA.cell).fixed
-            self.work_out(row, _LABELS + 3, residual)
-        self.sheet.put(first + len(outputs), _LABELS + 2, self.say("word.loss"), LABEL)
-        self.work_out(first + len(outputs), _LABELS + 3, ROW_LOSS)
-        self.row = first + len(outputs) + 2
+                self.work_out(predicted, prediction)
+            target = of(Kind.DATA, prediction)
+            self.scope[target] = actual.put(self.scope[target], Role.DATA.cell).fixed
+            self.work_out(residual, of(Kind.RESIDUAL, prediction))
+            logarithms = [symbol for symbol, _ in self.recipe.logarithms if symbol.name == prediction.name]
+            for heading, place, symbol in zip(
+                headings.matrix[len(titles) :], guards, logarithms, strict=False
+            ):
+                self.work_out(place, symbol)
+                if line is lines[0]:
+                    heading.label(
+                        self.say("matrices.ln_other" if symbol.owner == "no" else "matrices.ln"),
+                        Role.ERROR.heading,
+                    )
+        _, label, loss, *_ = foot.matrix
+        label.put(self.say("word.loss"), LABEL)
+        self.work_out(loss, ROW_LOSS)
 
     def backward(self, number: int, layer: Layer) -> None:
-        title = self.say("matrices.backward", layer=number)
         activations = [self.activated(unit) for unit in layer.weights]
         through = [each if each and each.symbol in self.recipe.deltas else None for each in activations]
-        headings = [self.say("matrices.arriving"), self.say("matrices.slope")] if any(through) else ["", ""]
-        beside = [*headings, self.say("matrices.delta") if any(through) else "δ"]
-        first = self.open(title, Role.GRADIENT, layer.inputs, list(layer.weights), beside)
-        for row, ((unit, weights), activation) in enumerate(
-            zip(layer.weights.items(), through, strict=True), first
-        ):
+        beside = (
+            [self.say(f"matrices.{key}") for key in ("arriving", "slope", "delta")]
+            if any(through)
+            else ["", "", "δ"]
+        )
+        lines = self.open(self.say("matrices.backward", layer=number), Role.GRADIENT, layer, beside)
+        for line, (unit, weights), activation in zip(lines, layer.weights.items(), through, strict=True):
             if unit not in self.recipe.deltas:
                 continue
-            delta, named = Sym(Kind.DELTA, unit.name), self.recipe.deltas[unit]
-            content = substitute(self.rules.get(delta, named), self.scope)
+            delta = Sym(Kind.DELTA, unit.name)
+            content = self.formula(self.rules.get(delta, self.recipe.deltas[unit]))
             if activation:
                 factors = (
                     self.recipe.deltas[activation.symbol],
                     derivative(activation.expr, unit, activation.symbol),
                 )
                 arriving, slope = (
-                    self.sheet.put(row, column, substitute(factor, self.scope), Role.GRADIENT.cell)
-                    for column, factor in enumerate(factors, self.side)
+                    place.put(self.formula(factor), Role.GRADIENT.cell)
+                    for place, factor in zip(line.beside, factors, strict=False)
                 )
                 content = arriving * slope
-            self.scope[delta] = self.sheet.put(row, self.last, content, Role.GRADIENT.strong).fixed
+            self.scope[delta] = line.beside[-1].put(content, Role.GRADIENT.strong).fixed
             for source, parameter in weights.items():
-                if parameter in self.draft.problem.free:
-                    term: Expr = self.scope[delta] * self.scope[source]
-                    cell = self.sheet.put(
-                        row, _LABELS + 1 + layer.inputs.index(source), term, Role.GRADIENT.cell
-                    )
-                    if not self.is_shared(parameter):
-                        self.scope[Sym(Kind.TERM, parameter.name)] = cell.fixed
-
-    def is_shared(self, parameter: Sym) -> bool:
-        return is_op(self.rules[Sym(Kind.TERM, parameter.name)], "add")
+                if parameter in self.free:
+                    place, term = line.matrix[layer.inputs.index(source)], of(Kind.TERM, parameter)
+                    cell = place.put(self.scope[delta] * self.scope[source], Role.GRADIENT.cell)
+                    if not is_op(self.rules[term], "add"):  # a shared parameter's term has other parts too
+                        self.scope[term] = cell.fixed

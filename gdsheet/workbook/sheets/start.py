@@ -1,332 +1,205 @@
 """Start: what this is, which cells to change, and what happened."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from openpyxl.worksheet.hyperlink import Hyperlink
-
-from gdsheet.algebra.expression import Expr, Kind, Sym, substitute
-from gdsheet.algebra.simplify import add, tidy
-from gdsheet.algebra.to_text import text
-from gdsheet.methods.optimizers import RATE
-from gdsheet.report.wording import model_lines, units_text
+from gdsheet.algebra.axes import member
+from gdsheet.algebra.expression import Expr, Sym, call, substitute
+from gdsheet.algebra.logic import above, all_of, at_most, equal, fails
+from gdsheet.program.convergence import EXACT, LOWEST_LOSS, exact_in_original_units
+from gdsheet.program.verdict import STABLE_RATE
+from gdsheet.report.wording import model_lines
 from gdsheet.workbook import formulas as f
-from gdsheet.workbook.appearance import highlight
-from gdsheet.workbook.charts import Figure, draw
-from gdsheet.workbook.draft import Draft, Point
-from gdsheet.workbook.grid import Sheet
-from gdsheet.workbook.live import Ref, quoted
-from gdsheet.workbook.sheets import phrases
-from gdsheet.workbook.sheets.data import DataCells, is_label
-from gdsheet.workbook.sheets.exact import ExactCells
-from gdsheet.workbook.sheets.result import Outcome, ResultCells, class_number
-from gdsheet.workbook.sheets.workings import Workings
-from gdsheet.workbook.styles import (
-    BAD,
-    GOOD,
-    INPUT,
-    NOTE,
-    NUMBER,
-    PERCENT,
-    PLAIN,
-    PROSE,
-    ROW_HEIGHT,
-    SECTION,
-    TITLE,
-    WARNING,
-    Role,
-    Style,
-)
+from gdsheet.workbook.cells import Cell, Name, Scope
+from gdsheet.workbook.layout import Line
+from gdsheet.workbook.setup import Setup
+from gdsheet.workbook.sheets import faults, guide, phrases
+from gdsheet.workbook.sheets.data import FINE
+from gdsheet.workbook.sheets.exact import WITHHELD
+from gdsheet.workbook.sheets.panel import Panel
+from gdsheet.workbook.sheets.result import Result
+from gdsheet.workbook.sheets.verdict import Sentence
+from gdsheet.workbook.styles import BAD, GOOD, INPUT, NOTE, NUMBER, PERCENT, PROSE, TITLE, WARNING, Role
+from gdsheet.workbook.xlsx.appearance import highlight
+from gdsheet.workbook.xlsx.charts import Chart
 
-_LABEL, _VALUE, _ASIDE, _LAST, _GAP, _CHARTS = 1, 2, 3, 5, 6, 7
 _CHART_SIZE = (14.0, 7.6)
-_POINTS_PER_CM = 72 / 2.54
 _FEW_PARAMETERS = 6
+_PRINTED_ROWS = 85
 
 
-@dataclass(frozen=True)
-class Findings:
+class Findings(NamedTuple):
     """What the other sheets worked out."""
 
-    data: DataCells
-    final: Point
-    result: ResultCells
-    exact: ExactCells | None
-    gradient_check: Ref
-    figures: Sequence[Figure]
-    tabs: Mapping[str, Sheet]
+    result: Result
+    verdict: Sentence
+    table_fault: Cell
+    gradient_check: Cell
+    charts: Sequence[Chart]
 
 
-def write(draft: Draft, sheet: Sheet, workings: Workings, findings: Findings) -> None:
-    page = _Page(draft, sheet, workings, findings)
-    few = len(draft.problem.parameters) <= _FEW_PARAMETERS
-    page.opening()
-    page.inputs()
+def write(setup: Setup, findings: Findings) -> None:
+    page = _Start(setup, findings)
+    panel, few = page.panel, len(setup.problem.parameters) <= _FEW_PARAMETERS
+    verdict = page.opening(with_losses=not few)
+    page.controls()
     if few:
+        panel.space()
         page.parameters()
+    else:
+        panel.paragraph(setup.say("start.starts_below"), NOTE)
     page.check()
-    page.mathematics()
-    page.prediction()
-    page.things_to_try()
-    page.guide()
+    guide.mathematics(panel)
+    guide.prediction(panel, {p: page.scope[p] for p in setup.problem.free})
+    guide.things_to_try(panel)
+    guide.way_around(panel)
+    panel.stack.print_to_here()
     if not few:
+        panel.section("parameters")
         page.parameters()
-    page.charts()
+    if panel.stack.bottom < _PRINTED_ROWS:
+        panel.stack.print_to_here()
+    page.verdict(verdict)
+    panel.stack.beside().charts(findings.charts, _CHART_SIZE)
 
 
-class _Page:
-    def __init__(self, draft: Draft, sheet: Sheet, workings: Workings, findings: Findings) -> None:
-        self.draft, self.sheet, self.workings, self.findings = draft, sheet, workings, findings
-        self.say, self.problem, self.book = draft.say, draft.problem, draft.book
-        self.row = 0
-        self.outcome = self.book.define("outcome", findings.result.outcome)
-        self.loss_name = self.book.name("final_loss", findings.result.measures["loss"].value)
-        sheet.widths |= {_LABEL: 26, **dict.fromkeys(range(_VALUE, _LAST + 1), 16), _GAP: 3}
+class _Start:
+    def __init__(self, setup: Setup, findings: Findings) -> None:
+        self.setup, self.findings, self.panel = setup, findings, Panel(setup)
+        self.say, self.problem, self.book, self.sheet = (
+            setup.say,
+            setup.problem,
+            setup.book,
+            setup.tabs["start"],
+        )
+        self.scope, self.measures = findings.result.review.scope, findings.result.measures
+        self.loss_name = self.book.name("final_loss", self.measures["loss"].value)
+        self.inputs: list[faults.Input] = []
 
-    def paragraph(self, content: Any, style: Style = PROSE, longest: str = "") -> Ref:
-        self.row += 1
-        return self.sheet.paragraph(self.row, _LABEL, _LAST, content, style, longest)
-
-    def section(self, key: str) -> None:
-        self.sheet.heights[self.row + 1] = 6
-        self.row += 2
-        self.sheet.band(self.row, _LABEL, _LAST, self.say(f"start.{key}"), SECTION)
-        self.sheet.heights[self.row] = 19
-
-    def label(self, words: str, style: Style = PROSE) -> None:
-        self.row += 1
-        self.sheet.paragraph(self.row, _LABEL, _LABEL, words, style)
-
-    def cell(self, label: str, content: Any, style: Style, aside: str = "") -> Ref:
-        self.label(label)
-        if aside:
-            self.sheet.paragraph(self.row, _ASIDE, _LAST, " " + aside, NOTE)
-        return self.sheet.put(self.row, _VALUE, content, style)
-
-    def sentence(self, label: str, content: Any, style: Style = PROSE, longest: str = "") -> None:
-        self.label(label)
-        self.sheet.paragraph(self.row, _VALUE, _LAST, content, style, longest)
-
-    def opening(self) -> None:
-        self.paragraph(self.book.title, TITLE.but(wrap=True, align="left"))
+    def opening(self, *, with_losses: bool) -> Line:
+        """Gives the line for the verdict."""
+        panel = self.panel
+        panel.paragraph(self.book.title, TITLE.but(wrap=True, align="left"))
         if introduction := self.problem.settings.introduction:
-            self.paragraph(introduction)
-        self.paragraph(self.say("start.what"), NOTE)
-        self.section("happened")
-        self.verdict_row = self.row = self.row + 1
-        for key, cell in self.findings.result.measures.items():
+            panel.paragraph(introduction)
+        panel.paragraph(self.say("start.what"), NOTE)
+        panel.section("happened")
+        verdict = panel.stack.line()
+        for key, cell in self.measures.items():
             label = self.say(f"measure.{key}")
             if key not in ("first_loss", "loss"):
-                self.book.define(key, self.cell(label, cell, PERCENT if "accuracy" in key else NUMBER))
-            elif len(self.problem.parameters) > _FEW_PARAMETERS:
-                self.cell(label, cell, NUMBER)
+                self.book.define(key, panel.cell(label, cell, PERCENT if "accuracy" in key else NUMBER))
+            elif with_losses:
+                panel.cell(label, cell, NUMBER)
+        return verdict
 
-    def inputs(self) -> None:
-        draft, say, sheet = self.draft, self.say, self.sheet
-        self.section("inputs")
+    def input(self, label: str, name: Name, limits: faults.Checks) -> tuple[Cell, Line]:
+        labelled, line = self.panel.labelled(label)
+        self.book.bind(name, cell := line.put(name.value, INPUT))
+        self.inputs.append(faults.Input(name, labelled, limits))
+        return cell, line
+
+    def controls(self) -> None:
+        setup, say, sheet, panel = self.setup, self.say, self.sheet, self.panel
+        panel.section("inputs")
         label = say("start.rate", symbol=self.problem.settings.rate_symbol)
-        rate = self.cell(label, draft.rate.value, INPUT, say("start.rate_aside"))
-        self.book.bind(draft.rate, rate)
-        sheet.accept(rate, say("input.positive"), "decimal", "greaterThan", 0)
-        limit, exact, stability = None, self.findings.exact, draft.run.optimizer.stability
-        if exact and exact.curvature and stability:
-            largest = substitute(stability, draft.scope) / exact.curvature
-            limit = self.cell(say("start.limit"), largest, NUMBER, say("start.limit_aside")).fixed
-        last = draft.run.steps
-        shown = self.cell(
-            say("start.shown"), draft.shown_step.value, INPUT, say("start.shown_aside", last=last)
+        rate, line = self.input(label, setup.rate, {"zero_rate": fails(equal(call("sign", setup.rate), 0))})
+        line.paragraph(" " + say("start.rate_aside"), NOTE)
+        sheet.accept([rate], say("input.positive"), 0, None)
+        if STABLE_RATE in self.scope:
+            panel.cell(say("start.limit"), self.scope[STABLE_RATE], NUMBER, say("start.limit_aside"))
+        last = setup.run.steps
+        shown = panel.cell(
+            say("start.shown"), setup.shown_step.value, INPUT, say("start.shown_aside", last=last)
         )
-        self.book.bind(draft.shown_step, shown)
-        sheet.accept(shown, say("input.whole", low=0, high=last), "whole", "between", 0, last)
-        for symbol, value in draft.constants.items():
+        self.book.bind(setup.shown_step, shown)
+        sheet.accept([shown], say("input.whole", low=0, high=last), 0, last, "whole")
+        for symbol, name in setup.constants.items():
             users = [
                 run.optimizer.name
-                for run in (draft.run, *draft.run.contenders)
+                for run in (setup.run, *setup.run.contenders)
                 if symbol in run.optimizer.constants
             ]
-            names = [say(f"optimizer.{name}.name") for name in dict.fromkeys(users)]
-            constant = self.cell(say("start.constant", letter=symbol.name, optimizers=names), value, INPUT)
-            self.book.bind(draft.scope[symbol], constant)
-            sheet.accept(constant, say("input.share"), "decimal", "between", 0, 1)
-        if len(self.problem.parameters) > _FEW_PARAMETERS:
-            self.paragraph(say("start.starts_below"), NOTE)
-        self.verdict(limit)
+            label = say(
+                "start.constant",
+                letter=symbol.name,
+                optimizers=[say(f"optimizer.{user}.name") for user in dict.fromkeys(users)],
+            )
+            constant, _ = self.input(label, name, {"share": all_of(at_most(0, name), above(1, name))})
+            sheet.accept([constant], say("input.share"), 0, 1)
 
-    def verdict(self, limit: Ref | None) -> None:
-        formula, longest = phrases.verdict(self.draft, self.outcome, self.findings.data.warning, limit)
-        style = PROSE.but(bold=True, fill=WARNING)
-        cell = self.sheet.paragraph(self.verdict_row, _LABEL, _LAST, formula, style, longest)
-        self.sheet.heights[self.verdict_row] = self.sheet.heights.get(self.verdict_row, ROW_HEIGHT) + 6
+    def parameters(self) -> None:
+        say, problem, panel = self.say, self.problem, self.panel
+        scaled, solved = bool(problem.scaling.conversions), member(EXACT, problem.free[0]) in self.scope
+        headings = ["first_scaled", "last_scaled", "original"] if scaled else ["first", "last"]
+        _, line = panel.labelled(say("check.parameter"), Role.PARAMETER.heading.but(align="left"))
+        for key in [*headings, "exact"] if solved else headings:
+            line.next().heading(say(f"start.{key}"), Role.PARAMETER.heading)
+        found: Scope = {}
+        best: Scope = {}
+        for parameter in problem.parameters:
+            label = self.setup.words.parameter(parameter)
+            start, line = self.input(
+                label if parameter in problem.free else say("start.frozen", name=label),
+                self.setup.starts[parameter],
+                {},
+            )
+            self.sheet.accept([start], say("input.number"))
+            cell = line.put(self.scope[parameter], Role.PARAMETER.cell)
+            if scaled:
+                cell = line.put(
+                    substitute(problem.scaling.original(parameter), self.scope), Role.PARAMETER.cell
+                )
+            found[parameter] = self.book.define(f"final_{parameter.name}", cell)
+            if solved:
+                best[parameter] = line.put(self._exact(parameter)).fixed
+        self._put_losses(scaled)
+        self._put_equations(found, best)
+
+    def _exact(self, parameter: Sym) -> Expr:
+        value = substitute(exact_in_original_units(self.problem, parameter), self.scope)
+        if LOWEST_LOSS in self.scope:
+            return f.or_else(1 * value, self.say("start.withheld"))
+        return f.either(
+            self.findings.verdict.converged, value, WITHHELD
+        )  # a Newton step is exact only from close by
+
+    def _put_losses(self, scaled: bool) -> None:
+        _, line = self.panel.labelled(self.say("start.loss"))
+        self.column = line.put(self.measures["first_loss"], Role.ERROR.cell)
+        if scaled:
+            line.put(self.measures["loss"], Role.ERROR.cell)
+        self.book.bind(self.loss_name, line.put(self.measures["loss"], Role.ERROR.cell))
+        if LOWEST_LOSS in self.scope:
+            line.put(f.or_else(self.scope[LOWEST_LOSS], WITHHELD))
+
+    def _put_equations(self, found: Scope, best: Scope) -> None:
+        say, longest = self.say, model_lines(self.problem, self.say)[0] + "0000" * len(found)
+        if fitted := phrases.equation(self.setup, found):
+            shown = f.either(self.findings.verdict.diverged, WITHHELD, f.or_else(fitted, WITHHELD))
+            self.panel.sentence(say("start.fitted"), shown, PROSE.but(bold=True), longest)
+        if LOWEST_LOSS in self.scope and (exact := phrases.equation(self.setup, best)):
+            self.panel.sentence(
+                say("start.exact_equation"), f.or_else(exact, say("start.withheld_words")), PROSE, longest
+            )
+
+    def check(self) -> None:
+        say, passed = self.say, self.findings.gradient_check
+        self.book.define("gradient_check", passed)
+        words = f.either(passed, say("start.check_passed"), say("start.check_failed"))
+        self.panel.sentence(say("start.check"), words, NOTE, say("start.check_failed"))
+
+    def verdict(self, line: Line) -> None:
+        """Last, because a fault in any input takes its place."""
+        table, sentence = self.findings.table_fault, self.findings.verdict
+        fault = faults.in_the_inputs(self.setup, self.inputs, self.column)
+        judged = f.either(f.formula("LEFT({},1)={}", table, FINE, value=1.0), sentence.formula, table)
+        formula = f.or_else(
+            f.either(f.formula('{}=""', fault, value=1.0), judged, fault), self.say("fault.broken")
+        )
+        longest = max(sentence.longest, self.say("fault.blank", rows=0), key=len)
+        cell = line.paragraph(formula, PROSE.but(bold=True, fill=WARNING, padding=6), longest)
         self.book.define("verdict", cell)
-        self.book.define("gradient_check", self.findings.gradient_check)
         opening = f"LEFT({cell.fixed.spell(self.sheet.name)},1)"
         highlight(self.sheet, cell, f'{opening}="✓"', fill=GOOD)
         highlight(self.sheet, cell, f'{opening}="✗"', fill=BAD)
-
-    def parameters(self) -> None:
-        draft, say, sheet, findings = self.draft, self.say, self.sheet, self.findings
-        scaling, exact = self.problem.scaling, findings.exact
-        if len(self.problem.parameters) > _FEW_PARAMETERS:
-            self.section("parameters")
-        else:
-            self.row += 1
-            sheet.heights[self.row] = 6
-        headings = ["first", "last", *["original"] * bool(scaling.conversions), *["exact"] * bool(exact)]
-        self.label(say("check.parameter"), Role.PARAMETER.heading.but(align="left"))
-        for column, key in enumerate(headings, _VALUE):
-            scaled = bool(scaling.conversions) and key in ("first", "last")
-            sheet.heading(
-                self.row,
-                column,
-                say(f"start.{key}_scaled" if scaled else f"start.{key}"),
-                Role.PARAMETER.heading,
-            )
-        found, wanted = {}, {}
-        for parameter in self.problem.parameters:
-            name = (
-                parameter.name if parameter in self.problem.free else say("start.frozen", name=parameter.name)
-            )
-            start = self.cell(name, draft.starts[parameter].value, INPUT)
-            self.book.bind(draft.starts[parameter], start)
-            sheet.accept_numbers(start, say("input.number"))
-            places = iter(range(_VALUE + 1, _LAST + 1))
-            conversions = [parameter, *[scaling.original(parameter)] * bool(scaling.conversions)]
-            for expr in conversions:
-                cell = sheet.put(
-                    self.row,
-                    next(places),
-                    substitute(expr, {**draft.scope, **findings.final}),
-                    Role.PARAMETER.cell,
-                )
-            found[parameter] = self.book.define(f"final_{parameter.name}", cell)
-            if exact:
-                best = substitute(conversions[-1], {**draft.scope, **exact.parameters})
-                if exact.loss:
-                    wanted[parameter] = sheet.put(self.row, next(places), best, NUMBER).fixed
-                else:  # a Newton step is exact only from close by
-                    close = f.equal(self.outcome, Outcome.CONVERGED.value)
-                    sheet.put(self.row, next(places), f.if_(close, best, "—"), NUMBER)
-        measures = findings.result.measures
-        self.cell(say("start.loss"), measures["first_loss"], Role.ERROR.cell)
-        for column in range(_VALUE + 1, _VALUE + 1 + len(conversions)):
-            loss = sheet.put(self.row, column, measures["loss"], Role.ERROR.cell)
-        self.book.bind(self.loss_name, loss)
-        if exact and exact.loss:
-            sheet.put(self.row, loss.column + 1, exact.loss, NUMBER)
-        for key, values, outcome in (("fitted", found, self.outcome), ("exact_equation", wanted, None)):
-            if values and (equation := phrases.equation(draft, self.workings, values, outcome)):
-                longest = model_lines(self.problem, say)[0] + "0000" * len(values)
-                self.sentence(say(f"start.{key}"), equation, PROSE.but(bold=key == "fitted"), longest)
-
-    def check(self) -> None:
-        passed = f.if_(
-            self.findings.gradient_check.fixed, self.say("start.check_passed"), self.say("start.check_failed")
-        )
-        self.sentence(self.say("start.check"), passed, NOTE, self.say("start.check_failed"))
-
-    def mathematics(self) -> None:
-        draft, say, problem = self.draft, self.say, self.problem
-        recipe, words = problem.recipe, draft.words
-        self.section("how")
-        self.sentence(say("start.model"), "\n".join(model_lines(problem, say)), PROSE.but(bold=True))
-        if problem.scaling.columns:
-            centred = all(column.centred for column in problem.scaling.columns)
-            self.sentence(
-                say("start.scaling"), say("start.scaling_words" if centred else "start.scaling_only")
-            )
-        if problem.scaling.units:
-            self.sentence(say("start.units"), say("summary.units", units=units_text(problem)))
-        self.sentence(say("start.residual"), say("start.residual_words"))
-
-        def summed(scale: Any, expr: Expr) -> str:
-            bracket = "({})" if getattr(expr, "name", "") == "add" else "{}"
-            return (
-                words.spell(scale(Sym(Kind.VALUE, "Σ"))).replace("Σ/N", "1/N × Σ")
-                + " "
-                + bracket.format(words.spell(expr))
-            )
-
-        name = say(f"loss.{problem.loss.name}.name")
-        row_loss = recipe.row_loss.expr if not problem.loss.link else Sym(Kind.VALUE, say("start.surprise"))
-        self.sentence(say("start.loss"), f"E = {summed(recipe.loss_of, row_loss)}   ({name})")
-        lines = [f"∂E/∂{term.name} = {summed(recipe.gradient_of, expr)}" for term, expr in recipe.terms]
-        if len(lines) > 4 or max(map(len, lines)) > 120:
-            lines = [say("start.gradient_network" if problem.is_network else "start.gradient_many")]
-        self.sentence(say("start.gradient"), "\n".join(lines))
-        optimizer = draft.run.optimizer
-        names = {RATE: problem.settings.rate_symbol, Sym(Kind.GRADIENT): say("column.gradient")}
-        names |= {Sym(Kind.PREVIOUS, state.name): state.name for state in optimizer.state}
-        parameter = Sym(Kind.VALUE, say("check.parameter"))
-        rules = [f"{state.name} ← {text(rule, names)}" for state, rule in optimizer.state.items()]
-        rules.append(f"{text(parameter)} ← {text(add(parameter, tidy(optimizer.update)), names)}")
-        self.sentence(say("start.update"), "\n".join([*rules, say("start.update_words")]).replace("·", " × "))
-
-    def prediction(self) -> None:
-        say, problem, dataset = self.say, self.problem, self.problem.dataset
-        self.section("predict")
-        typed = {}
-        for name in dataset.inputs:
-            example = dataset.numbers[name][0] if name in dataset.numbers else dataset.labels[name][0]
-            typed[name] = self.cell(name, example, INPUT).fixed
-            if name in dataset.numbers:
-                self.sheet.accept_numbers(typed[name], say("input.number"))
-        inputs: dict[Sym, Expr] = {}
-        for symbol in problem.original.inputs:
-            column, label = (symbol.name, None) if symbol.name in typed else dataset.indicators[symbol]
-            inputs[symbol] = typed[column] if label is None else is_label(typed[column], label)
-        scope = self.workings.table("prediction", 1).predict(inputs, self.findings.final)
-        predictions = problem.model.predictions
-        labels = problem.classes[-len(predictions) :] or [prediction.name for prediction in predictions]
-        for prediction, label in zip(predictions, labels, strict=True):
-            key = "start.probability" if problem.classes else "start.predicted"
-            self.cell(say(key, name=label), scope[prediction].at(0), Role.FORWARD.strong)
-        if problem.classes:
-            number = class_number([scope[score].at(0) for score in problem.model.scores], 0)
-            self.cell(
-                say("start.class"),
-                f.choose(number, *problem.classes),
-                Role.FORWARD.strong.but(tidy=False),
-            )
-
-    def things_to_try(self) -> None:
-        self.section("try")
-        third = (
-            "try_spare"
-            if self.problem.settings.spare_rows
-            else "try_row"
-            if self.problem.is_network
-            else "try_data"
-        )
-        for key in ("try_small", "try_large", third):
-            self.paragraph(self.say(f"start.{key}"))
-
-    def guide(self) -> None:
-        self.section("colours")
-        styles = {
-            "input": INPUT,
-            **{role.name.lower(): role.strong.but(bold=False, tidy=False) for role in Role},
-        }
-        for key, style in styles.items():
-            self.label(self.say(f"legend.{key}.name"), style.but(align="left"))
-            self.sheet.paragraph(self.row, _VALUE, _LAST, " " + self.say(f"legend.{key}.meaning"), NOTE)
-        self.section("sheets")
-        for key, tab in self.findings.tabs.items():
-            if tab is not self.sheet:
-                self.label(tab.name, PLAIN.but(colour=Role.PARAMETER.dark, bold=True))
-                self.sheet.settings._hyperlinks.append(
-                    Hyperlink(f"A{self.row}", location=f"{quoted(tab.name)}!A1")
-                )
-                self.sheet.paragraph(self.row, _VALUE, _LAST, self.say(f"tab.{key}.holds"), NOTE)
-        if credit := self.problem.settings.credit:
-            self.paragraph(credit, NOTE)
-        self.guide_row = self.row
-
-    def charts(self) -> None:
-        pitch = _CHART_SIZE[1] * _POINTS_PER_CM + 4
-        for number, figure in enumerate(self.findings.figures):
-            draw(self.sheet, figure, 1, _CHARTS, _CHART_SIZE, 2 + number * pitch)
-        self.sheet.widths[_CHARTS] = 78
-        self.sheet.last_column = _CHARTS
-        chart_rows = int(len(self.findings.figures) * pitch / ROW_HEIGHT) + 1
-        self.sheet.printed = (max(self.row if self.row < 85 else self.guide_row, chart_rows), _CHARTS)

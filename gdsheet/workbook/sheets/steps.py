@@ -1,182 +1,182 @@
 """Steps: a block per step, or with one-row updates a plain table with a row per step."""
 
 from collections.abc import Callable
-from itertools import count
 
 import numpy as np
 
-from gdsheet.algebra.expression import ZERO, Kind, Sym, symbols
-from gdsheet.descent.recipe import LOSS, ROW_LOSS, ROWS
+from gdsheet.algebra.axes import member, with_sums
+from gdsheet.algebra.expression import UNIT, Expr, Kind, Sym, substitute, symbols
+from gdsheet.algebra.simplify import tidy
 from gdsheet.descent.run import Run
-from gdsheet.methods.optimizers import TIME, before
+from gdsheet.methods.optimizers import GRADIENT, PARAMETERS, TIME
+from gdsheet.program.recipe import ROWS
 from gdsheet.workbook import formulas as f
-from gdsheet.workbook.block import INDEX_COLUMN, Block
-from gdsheet.workbook.columns import (
-    ROLES,
-    Column,
-    Scope,
-    live_rule,
-    put_chained,
-    put_groups,
-    put_headings,
-    put_rows,
-)
-from gdsheet.workbook.draft import Draft, of
-from gdsheet.workbook.grid import Sheet
-from gdsheet.workbook.live import Ref, Rows
-from gdsheet.workbook.sheets.data import DataCells
-from gdsheet.workbook.styles import HEADING, INDEX, SECTION, Role
+from gdsheet.workbook.block import Block, working_columns
+from gdsheet.workbook.cells import Cells, Scope
+from gdsheet.workbook.layout import Places, Stack
+from gdsheet.workbook.rows import Placed, in_cells, put_rows
+from gdsheet.workbook.setup import Setup
+from gdsheet.workbook.sheets.readings import Readings
+from gdsheet.workbook.styles import INDEX, Role
 from gdsheet.workbook.sums import Sums
+from gdsheet.workbook.words import ROLES, Column
+from gdsheet.workbook.xlsx.book import Sheet
 
-ORDER = Sym(Kind.DATA, "", "order")  # the number of each row that a step uses
-_GROUPS = 3
-_TALL = 20  # rows, past which a block's own headings scroll out of sight
-_PRINTED_ROWS = 45
+ORDER = Sym(Kind.ROW_MEASURE, "order")  # the number of each row that a step uses
+_PRINTED_ROWS = 50
 
-Place = Callable[[Sym], tuple[Rows, int]]
+# Where one parameter's item of an array stands at each step.
+Locator = Callable[[Sym, Sym], Places]
 
 
 def write(
-    draft: Draft, sheet: Sheet, run: Run, data: DataCells, scope: Scope, detail: int, rest: Sums | None
-) -> Scope:
-    """The cells of each quantity at steps 0 to `detail` − 1."""
-    scope = scope.copy()
-    if draft.problem.batched and draft.problem.batch_size == 1:
-        _put_table(draft, sheet, run, data, scope)
-        explanation = draft.say("steps.explanation_table")
-    else:
-        _put_blocks(draft, sheet, run, data, scope, detail, rest)
-        explanation = draft.say("steps.explanation_batches" if draft.problem.batched else "steps.explanation")
+    setup: Setup, sheet: Sheet, run: Run, readings: Readings, scope: Scope, rest: Sums | None
+) -> Placed:
+    """The cells of each quantity at the steps that are written out."""
+    say, problem, detail = setup.say, setup.problem, setup.plan.detail(run.steps)
+    as_table = problem.batched and problem.batch_size == 1
+    explanation = [say(f"steps.explanation{'_table' if as_table else '_batches' if problem.batched else ''}")]
+    if setup.recipe.logarithms:
+        explanation.append(say("steps.guard"))
     if detail <= run.steps:
-        explanation += " " + draft.say("steps.partial", last=detail - 1)
-    sheet.introduce(draft.say("steps.title"), explanation, min(sheet.last_column, 11))
-    return scope
+        explanation.append(say("steps.partial", last=detail - 1))
+    stack = Stack(sheet)
+    stack.title(say("steps.title"), " ".join(explanation))
+    if as_table:
+        return _put_table(setup, stack, run, readings, dict(scope))
+    return _put_blocks(setup, stack, run, readings, dict(scope), rest)
 
 
 def _put_blocks(
-    draft: Draft, sheet: Sheet, run: Run, data: DataCells, scope: Scope, detail: int, rest: Sums | None
-) -> None:
-    size, steps = draft.plan.block_rows, np.arange(detail)[:, None]
-    rest = rest if size < draft.plan.batch_rows else None
-    height = Block.height(size, run.optimizer, rest=bool(rest))
-    frozen = _GROUPS + (size > _TALL)
-    block = Block(draft.words, draft.recipe, frozen + 2 + height * steps, size, rest)
-    block.put_frame(sheet)
-    block.put_groups(sheet, _GROUPS)
-    if size > _TALL:
-        block.put_headings(sheet, frozen)
-        sheet.settings.print_title_rows = f"{frozen}:{frozen}"
-    sheet.freeze(frozen, INDEX_COLUMN)
-    titles = np.array([[draft.say("steps.step", step=step)] for step in range(detail)], dtype=object)
-    sheet.put(block.top, INDEX_COLUMN, titles, SECTION.but(line=""))
-    sheet.widen(INDEX_COLUMN, titles[-1, 0])
-    if TIME in symbols(run.optimizer.update):
-        scope[TIME] = sheet.put(block.now, INDEX_COLUMN, steps + 1, INDEX.but(format='"t = "0')).fixed
-
-    lines = {symbol: block.sums + line for line, (symbol, _) in enumerate(run.optimizer.rules(""), 1)}
-    for symbol, row in lines.items():
-        block.label(sheet, row, draft.words.rule(run.optimizer, symbol))
-
-    def place(symbol: Sym) -> tuple[Rows, int]:
-        column = block.parameter_columns[Sym(Kind.PARAMETER, symbol.owner or symbol.name)]
-        line = Sym(symbol.kind, symbol.name if symbol.owner else "")
-        return (block.now if symbol.kind == Kind.PARAMETER else lines[line]), column
-
-    _put_now(draft, sheet, run, scope, place)
-    present = None
-    if draft.problem.batched:
-        order = np.zeros(block.rows.shape, dtype=int)
+    setup: Setup, stack: Stack, run: Run, readings: Readings, scope: Scope, rest: Sums | None
+) -> Placed:
+    words, plan, problem = setup.words, setup.plan, setup.problem
+    steps, size = np.arange(plan.detail(run.steps))[:, None], plan.block_rows
+    block = Block(
+        words,
+        stack,
+        [setup.say("steps.step", step=step) for step in range(len(steps))],
+        size,
+        working_columns(words, weighted=readings.counted is not None),
+        {
+            GRADIENT: words.gradient,
+            **{rule: words.rule(run.optimizer, rule) for rule, _ in run.optimizer.rules()},
+        },
+        rest=rest if size < plan.batch_rows else None,
+        pinned=True,
+    )
+    if run.optimizer.counts_steps:
+        scope[TIME] = block.aside(PARAMETERS).put(steps + 1, INDEX.but(format='"t = "0')).fixed
+    point = _put_point(setup, run, scope, block.under)
+    placed = dict(point)
+    if problem.batched:
+        order = np.zeros(block.numbers.rows.shape, dtype=int)
         for step, rows in enumerate(run.batches):
             order[step, : len(rows)] = rows + 1
-        present = order > 0
-        scope[ORDER] = sheet.put(block.rows, INDEX_COLUMN, order, INDEX, where=present)
-        _look_up(scope, data, scope[ORDER])
-        counted = f.formula("COUNT({})", scope[ORDER].span, value=present.sum(axis=1, keepdims=True))
-        scope[ROWS] = sheet.put(block.sums, INDEX_COLUMN, counted, INDEX.but(format='"N = "0'))
+        placed[ORDER] = block.numbers.put(order, INDEX, where=order > 0)
+        count = f.formula("COUNT({})", placed[ORDER].span, value=np.sum(order > 0, axis=1, keepdims=True))
+        scope[ROWS] = block.aside(GRADIENT).put(count, INDEX.but(format='"N = "0'))
+        placed |= block.put_rows({**scope, **point, **looked_up(readings, placed[ORDER])}, order > 0)
     else:
-        sheet.put(block.rows, INDEX_COLUMN, np.arange(1, size + 1), INDEX)
-        scope |= {symbol: cells[:size] for symbol, cells in data.columns.items()}
-    block.put_rows(sheet, scope, present)
-    block.put_sums(sheet, scope, scope[ROWS])
-    _put_update(draft, sheet, run, scope, place)
-    sheet.handout &= size <= _PRINTED_ROWS and not draft.problem.is_network  # Inspect shows those better
-    printed = 1 if draft.problem.is_network else min(detail, max(1, _PRINTED_ROWS // height))
-    sheet.printed = (frozen + height * printed, block.last_column)
-
-
-def _put_table(draft: Draft, sheet: Sheet, run: Run, data: DataCells, scope: Scope) -> None:
-    say, words, recipe, free = draft.say, draft.words, draft.recipe, draft.problem.free
-    steps = np.arange(run.steps + 1)[:, None]
-    rows, headings = _GROUPS + 2 + steps, _GROUPS + 1
-    counters = {
-        say("word.step"): steps,
-        say("word.epoch"): steps // draft.problem.steps_per_epoch + 1,
-        "i": np.array(run.batches) + 1,
-    }
-    cells = []
-    for column, (heading, values) in enumerate(counters.items(), 1):
-        sheet.widths[column] = 8
-        sheet.heading(headings, column, heading, HEADING)
-        cells.append(sheet.put(rows, column, values, INDEX))
-    scope[TIME], scope[ORDER] = cells[0] + 1, cells[-1]
-
-    now = [Column(parameter, parameter.name, say("group.now"), None) for parameter in free]
-    working = words.given(recipe) + words.columns(recipe.row)
-    gradients = [
-        Column(of(Kind.GRADIENT, p), words.spell(of(Kind.GRADIENT, p)), say("column.gradient"), None)
-        for p in free
-    ] * (recipe.gain != 1)
-    rules = [
-        Column(symbol, words.owned(symbol), words.rule(run.optimizer, Sym(symbol.kind, symbol.name)), None)
-        for line in zip(*(run.optimizer.rules(parameter.name) for parameter in free), strict=True)
-        for symbol, _ in line
-    ]
-    columns = [*now, *working, *gradients, *rules]
-    first = len(counters) + 1
-    places = dict(zip((column.symbol for column in columns), count(first), strict=False))
-    put_headings(sheet, headings, first, columns)
-    put_groups(sheet, _GROUPS, first, columns)
-    sheet.freeze(headings, 1)
-
-    _put_now(draft, sheet, run, scope, lambda symbol: (rows, places[symbol]))
-    _look_up(scope, data, scope[ORDER])
-    put_rows(sheet, rows, first + len(now), working, scope)
-    scope[LOSS] = scope[ROW_LOSS]
-    for parameter in free:
-        gradient, term = of(Kind.GRADIENT, parameter), scope[of(Kind.TERM, parameter)]
-        scope[gradient] = (
-            sheet.put(rows, places[gradient], recipe.gain * term, Role.GRADIENT.cell) if gradients else term
+        block.numbers.put(np.arange(1, size + 1), INDEX)
+        placed |= block.put_rows(
+            {**scope, **point, **{s: cells[:size] for s, cells in readings.columns.items()}}
         )
-    _put_update(draft, sheet, run, scope, lambda symbol: (rows, places[symbol]))
+    placed |= block.put_sums(placed, point, scope)
+    placed |= _put_update(setup, run, {**scope, **placed}, block.under)
+
+    stack.sheet.handout &= size <= _PRINTED_ROWS and not problem.is_network  # Inspect shows those better
+    ends = block.parts["gap"].ravel()
+    stack.sheet.printed_rows = int(
+        ends[0] if problem.is_network else ends[ends <= _PRINTED_ROWS].max(initial=ends[0])
+    )
+    return placed
 
 
-def _look_up(scope: Scope, data: DataCells, order: Ref) -> None:
-    scope |= {symbol: f.index(cells, order) for symbol, cells in data.ranges.items()}
+def _put_table(setup: Setup, stack: Stack, run: Run, readings: Readings, scope: Scope) -> Placed:
+    say, words, free = setup.say, setup.words, setup.problem.free
+    steps = np.arange(run.steps + 1)[:, None]
+    listing = stack.listing(steps.shape, groups=True)
+    listing.freeze(columns=1)
+    scope[TIME] = listing.count(say("word.step"), steps) + 1
+    listing.count(say("word.epoch"), steps // setup.problem.steps_per_epoch + 1)
+    placed = {ORDER: listing.count("i", np.array(run.batches) + 1)}
+
+    # Of one row, a sum is the row's own number, and needs a column only if something multiplies it.
+    totals = {
+        s: tidy(substitute(with_sums(e, lambda body: body), {ROWS: UNIT}))
+        for s, e in setup.recipe.totals.items()
+    }
+    aliases = {symbol: expr for symbol, expr in totals.items() if isinstance(expr, Sym)}
+    now = [Column(parameter, words.parameter(parameter, "\n"), say("group.now")) for parameter in free]
+    working = words.given + words.columns(setup.recipe.row)
+    working += [
+        Column(s, words.spell(s), say("column.gradient"), e) for s, e in totals.items() if s not in aliases
+    ]
+    rules = [
+        Column(member(rule, p), words.owned(member(rule, p)), words.rule(run.optimizer, rule))
+        for rule, _ in run.optimizer.rules()
+        for p in free
+    ]
+    columns = [*now, *working, *rules]
+    places = dict(zip((c.symbol for c in columns), listing.reserve([c.head for c in columns]), strict=True))
+
+    def locate(parameter: Sym, array: Sym) -> Places:
+        return places[member(array, parameter)]
+
+    placed |= _put_point(setup, run, scope, locate)
+    given = {**scope, **placed, **looked_up(readings, placed[ORDER])}
+    may_vanish = not setup.problem.is_least_squares
+    placed |= put_rows([places[column.symbol] for column in working], working, given, may_vanish=may_vanish)
+    placed |= {symbol: placed[alias] for symbol, alias in aliases.items()}
+    return placed | _put_update(setup, run, {**scope, **placed}, locate)
 
 
-def _foreseen(sheet: Sheet, place: tuple[Rows, int], earlier: np.ndarray) -> Ref:
-    """The cells of the step before, which are not placed yet. The run knows their values."""
-    rows, column = place
-    # Anchored, because LibreOffice can take a long relative recurrence for a circular reference.
-    return Ref(sheet.name, np.roll(rows, 1), column, earlier[: len(rows), None]).fixed
+def looked_up(readings: Readings, numbers: Expr) -> Scope:
+    """The data of the training rows with these numbers."""
+    training = readings.rows(readings.training)
+    return {symbol: f.index(training.range_of(symbol), numbers) for symbol in readings.columns}
 
 
-def _put_now(draft: Draft, sheet: Sheet, run: Run, scope: Scope, place: Place) -> None:
-    for parameter in draft.problem.free:
-        arrived = _foreseen(sheet, place(of(Kind.NEXT, parameter)), run.history[parameter])
-        cells = put_chained(sheet, *place(parameter), draft.starts[parameter], arrived, Role.PARAMETER.strong)
-        scope[parameter] = cells.fixed
+def _arriving(run: Run, locate: Locator, parameter: Sym) -> dict[Sym, tuple[Expr, Cells]]:
+    """For each of a parameter's carries: what opens step 0, and the cell of the step before."""
+    arriving = {}
+    for array, own in zip(run.optimizer.carries(), run.optimizer.carries(parameter), strict=True):
+        assert isinstance(array.later, Sym)
+        places = locate(parameter, array.later)
+        values = run.carried(array, parameter)[: len(places.rows), None]
+        # Anchored, because LibreOffice can take a long relative recurrence for a circular reference.
+        arriving[own.symbol] = own.first, places.a_step_back.holding(values).fixed
+    return arriving
 
 
-def _put_update(draft: Draft, sheet: Sheet, run: Run, scope: Scope, place: Place) -> None:
-    for parameter in draft.problem.free:
-        for symbol, rule in run.optimizer.rules(parameter.name):
-            style = ROLES[symbol.kind].cell
-            if symbol.kind == Kind.STATE:
-                earlier = _foreseen(sheet, place(symbol), np.roll(run.history[symbol], 1))
-                first, later = (
-                    live_rule(rule, {**scope, before(symbol): state}) for state in (ZERO, earlier)
-                )
-                scope[symbol] = put_chained(sheet, *place(symbol), first, later, style).fixed
-            else:
-                scope[symbol] = sheet.put(*place(symbol), live_rule(rule, scope), style).fixed
+def _put_point(setup: Setup, run: Run, scope: Scope, locate: Locator) -> Placed:
+    point = {}
+    for parameter in setup.problem.free:
+        first, later = _arriving(run, locate, parameter)[parameter]
+        cells = locate(parameter, PARAMETERS).put_chain(
+            substitute(first, scope), later, Role.PARAMETER.strong
+        )
+        point[parameter] = cells.fixed
+    return point
+
+
+def _put_update(setup: Setup, run: Run, scope: Scope, locate: Locator) -> Placed:
+    placed = {}
+    for parameter in setup.problem.free:
+        arriving = {s: pair for s, pair in _arriving(run, locate, parameter).items() if s != parameter}
+        for (array, _), (symbol, rule) in zip(
+            run.optimizer.rules(), run.optimizer.rules(parameter), strict=True
+        ):
+            places, style = locate(parameter, array), ROLES[symbol.kind].cell
+            first, later = (
+                in_cells(rule, {**scope, **{s: pair[turn] for s, pair in arriving.items()}}, may_vanish=True)
+                for turn in (0, 1)
+            )
+            cells = (
+                places.put_chain(first, later, style)
+                if arriving.keys() & symbols(rule)
+                else places.put(first, style)
+            )
+            scope[symbol] = placed[symbol] = cells.fixed
+    return placed

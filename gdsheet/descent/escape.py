@@ -1,0 +1,48 @@
+"""A classifier's optimum by Newton's method or, where it has none, the direction in which it flees."""
+
+import numpy as np
+
+from gdsheet.algebra.to_numpy import Array
+
+_ROUNDS = 60
+
+
+def search(advantages: Array, offsets: Array, weights: Array) -> tuple[Array | None, Array | None]:
+    """Minimises Σ weight × ln(1 + exp(−margin)), where the margins are advantages @ point + offsets.
+
+    Gives the optimum, or else a direction that lowers no margin and raises some. At most one is known.
+    """
+    sizes = np.linalg.norm(advantages, axis=0) + 1e-300
+    basis, stretches, turn = np.linalg.svd(advantages / sizes, full_matrices=False)
+    kept = stretches > 1e-9 * stretches[0]
+    basis, back = basis[:, kept], (turn[kept] / stretches[kept, None] / sizes).T
+    point = np.zeros(basis.shape[1])
+
+    def loss(at: Array) -> float:
+        return float(weights @ np.logaddexp(0, -(basis @ at + offsets)))
+
+    for _ in range(_ROUNDS if kept.any() else 0):
+        wrong = np.exp(-np.logaddexp(0, basis @ point + offsets))
+        curvature = (basis.T * (weights * wrong * (1 - wrong))) @ basis
+        step = np.linalg.lstsq(curvature, basis.T @ (weights * wrong), rcond=1e-15)[0]
+        gains = basis @ step
+        if np.abs(gains).max() < 1e-10:
+            return back @ (point + step), None
+        if (direction := _cleaned(basis, step, gains)) is not None:
+            return None, back @ direction
+        while loss(point + step) > loss(point) * (1 + 1e-12):
+            step /= 2
+        point += step
+        if (basis @ point).min() > 0:
+            return None, back @ point
+    return None, None
+
+
+def _cleaned(basis: Array, step: Array, gains: Array) -> Array | None:
+    """Once the rows that overlap have settled, Newton's steps move only those that lie apart."""
+    overlapping = np.abs(gains) < 1e-6 * gains.max()
+    if gains.max() < 0.5 or gains[~overlapping].min() < 0:
+        return None
+    tied = basis[overlapping]
+    direction: Array = step - np.linalg.lstsq(tied, tied @ step, rcond=1e-9)[0] if len(tied) else step
+    return direction if (basis @ direction).max() > 0.25 else None

@@ -1,0 +1,213 @@
+"""How a workbook is to add up a step's rows, and how many steps it can bear that way.
+
+Every output follows this plan, so that all show the same run. Costs are read off the equations.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from functools import cached_property
+
+from gdsheet import limits
+from gdsheet.algebra.axes import PARAMETER, ROW, axis_of
+from gdsheet.algebra.expression import Equation, Expr, Kind, Op, Sym, symbols, walk
+from gdsheet.algebra.to_excel import ExcelPrinter
+from gdsheet.errors import InputError
+from gdsheet.methods.optimizers import OPTIMIZERS
+from gdsheet.program.problem import Problem
+from gdsheet.program.ranges import MatrixForm, matrix_form, written_out
+from gdsheet.program.recipe import ROW_LOSS
+from gdsheet.program.step import step_of
+
+STEP_COUNTS = (
+    20,
+    30,
+    40,
+    50,
+    60,
+    80,
+    100,
+    150,
+    200,
+    300,
+    400,
+    500,
+    600,
+    800,
+    1000,
+    1500,
+    2000,
+    3000,
+    4000,
+    5000,
+)
+# The numbers that a run's steps may hold: while there is a compact way to carry on, and where there is none.
+LIGHT, HEAVY = 40_000, 450_000
+LONG = 500  # rows, past which a block shows SHOWN of them and one line for the rest
+SHOWN = 200
+WIDE = 12  # parameters
+# Operations on array elements that LibreOffice gets through in about two and a half seconds.
+PATIENCE = 60_000_000
+_FEW_STEPS, _BATCH = 100, 16
+
+
+class Way(Enum):
+    """How to print a Σ over the rows."""
+
+    ROWS = auto()  # a cell for every row
+    SUMPRODUCT = auto()  # the whole model inside one formula for each parameter
+    MATRIX = auto()  # one formula for all parameters
+    PRODUCTS = auto()  # from XᵀX and Xᵀy, at a cost that does not grow with the rows
+
+
+@dataclass(frozen=True)
+class Plan:
+    problem: Problem
+
+    @property
+    def rows(self) -> int:
+        """Training rows, the spare ones included."""
+        return self.problem.rows + self.problem.settings.spare_rows
+
+    @property
+    def batch_rows(self) -> int:
+        return self.problem.batch_size if self.problem.batched else self.rows
+
+    @cached_property
+    def inlined(self) -> dict[Sym, Expr] | None:
+        """The row's loss and terms as single expressions, if each fits into one SUMPRODUCT."""
+        problem = self.problem
+        if problem.is_network or problem.loss.link == "softmax":
+            return None
+        wanted = [ROW_LOSS, *(term for term, _ in problem.recipe.terms)]
+        written = written_out(problem.recipe, wanted)
+        return written if written and _fit(written[symbol] for symbol in wanted) else None
+
+    @cached_property
+    def matrices(self) -> MatrixForm | None:
+        recipe, design = self.problem.recipe, self.problem.design
+        # One formula serves many parameters only if the objective treats them alike.
+        if design is None or any(symbol.kind == Kind.PARAMETER for symbol in symbols(recipe.objective)):
+            return None
+        form = matrix_form(recipe, design)
+        return form if form and _fit([form.row_loss]) else None
+
+    def way(self, steps: int) -> Way:
+        """For a sum over all training rows, at each of so many steps."""
+        if self.problem.is_least_squares:
+            small = self.inlined and self.rows <= LONG and len(self.problem.free) <= WIDE
+            quick = small and self._work(Way.SUMPRODUCT) * steps <= PATIENCE // 8
+            return Way.SUMPRODUCT if quick else Way.PRODUCTS
+        return Way.MATRIX if self.matrices else Way.SUMPRODUCT if self.inlined else Way.ROWS
+
+    @property
+    def is_compact(self) -> bool:
+        """Whether a step can be worked out without its rows."""
+        return not self.problem.batched and self.way(1) != Way.ROWS
+
+    @property
+    def inspected_rows(self) -> int:
+        return SHOWN if self.is_compact and self.rows > LONG else self.batch_rows
+
+    @property
+    def block_rows(self) -> int:
+        """Whoever asks for detail gets every row."""
+        return self.batch_rows if self.problem.settings.detail else self.inspected_rows
+
+    def detail(self, steps: int) -> int:
+        """How many steps, counting step 0, are written out."""
+        if asked := self.problem.settings.detail:
+            return min(asked, steps + 1)
+        if not self.is_compact:
+            return steps + 1
+        room = max(LIGHT // 2, LIGHT - self._line * steps)
+        return min(steps + 1, max(2, room // self._block))
+
+    def numbers(self, steps: int) -> int:
+        """How many numbers the steps hold, on all of the run's sheets."""
+        problem = self.problem
+        blocks = self.detail(steps) * self._block * (1 if self.is_compact else self._tracks)
+        epoch = self._numbers(problem.recipe.scoring, self.rows) if self.way(1) == Way.ROWS else 1
+        epochs = steps // problem.steps_per_epoch + 2 if problem.batched else 0
+        return blocks + ((steps + 1) * self._line + epochs * epoch) * self._tracks
+
+    @property
+    def affordable_steps(self) -> int:
+        """The most that gdsheet chooses by itself, so that the workbook still answers an edit soon."""
+        low, high = 1, STEP_COUNTS[-1]
+        while low < high:
+            middle = (low + high + 1) // 2
+            low, high = (middle, high) if self.numbers(middle) <= HEAVY else (low, middle - 1)
+        if self.is_compact:
+            way = self.way(low)
+            bearable = low if self.problem.is_least_squares else min(low, PATIENCE // self._work(way))
+            return max(count for count in (10, *STEP_COUNTS) if count <= max(10, bearable))
+        # A long table's epochs can use up the budget, but a few dozen small batches add little.
+        return max(low, _FEW_STEPS) if self.problem.batched and self.batch_rows <= _BATCH else low
+
+    def refuse_if_too_large(self, steps: int) -> None:
+        """Before any time goes into a workbook that could not be written."""
+        if not self.is_compact and self.detail(steps) <= steps:
+            raise InputError("book.needs_all_detail")
+        if self.numbers(steps) > limits.FORMULAS:
+            raise InputError("book.too_many_formulas", limit=limits.FORMULAS)
+
+    @property
+    def _tracks(self) -> int:
+        return 1 + len(self.problem.settings.compare)
+
+    def _numbers(self, equations: Iterable[Equation], rows: int) -> int:
+        lengths = {ROW: rows, PARAMETER: len(self.problem.free), None: 1}
+        return sum(lengths[axis_of(symbol)] for symbol, _ in equations)
+
+    @cached_property
+    def _step(self) -> list[Equation]:
+        return list(step_of(self.problem.recipe, OPTIMIZERS[self.problem.settings.optimizer]).equations)
+
+    @cached_property
+    def _line(self) -> int:
+        """A step without its rows."""
+        return self._numbers([each for each in self._step if each.symbol.kind != Kind.GRADIENT], 0)
+
+    @cached_property
+    def _block(self) -> int:
+        model = self.problem.model
+        given = len(model.inputs) + len(model.targets) + 1
+        return self._numbers(self._step, self.block_rows) + given * self.block_rows
+
+    def _work(self, way: Way) -> int:
+        """Operations on array elements for one step of every track."""
+        work = 0
+        if way == Way.MATRIX and self.matrices:
+            work = self.matrices.operations
+        elif self.inlined:
+            summed = [
+                expr for symbol, expr in self.inlined.items() if symbol.kind in (Kind.ROW_LOSS, Kind.TERM)
+            ]
+            work = sum(1 + isinstance(node, Op) for expr in summed for node in walk(expr))
+        return work * self.rows * self._tracks
+
+
+def _fit(exprs: Iterable[Expr]) -> bool:
+    """Whether each makes a legal formula, with room for the longest spelling of a cell, range or product."""
+    room = {Kind.PARAMETER: 16, Kind.NET: 90, Kind.PREDICTION: 90}
+    printer = ExcelPrinter(lambda leaf: "_" * room.get(getattr(leaf, "kind", Kind.DATA), 36), array=True)
+    return all(len(printer(expr)) < limits.EXCEL_FORMULA_CHARACTERS - 500 for expr in exprs)
+
+
+def requested_steps(problem: Problem) -> int | None:
+    """The step count that the settings fix, if they do."""
+    settings = problem.settings
+    steps = settings.epochs * problem.steps_per_epoch if settings.epochs else settings.steps
+    if steps and steps > limits.STEPS:
+        raise InputError("problem.too_many_steps", steps=steps, limit=limits.STEPS)
+    return steps
+
+
+def in_batches_if_needed(problem: Problem) -> Problem:
+    """Where only a few whole steps could be written out, many small ones learn far more."""
+    settings, plan = problem.settings, Plan(problem)
+    chosen = settings.batch_size or settings.learning_rate or settings.spare_rows or requested_steps(problem)
+    if chosen or problem.rows <= _FEW_STEPS or plan.is_compact or plan.affordable_steps >= _FEW_STEPS:
+        return problem
+    return replace(problem, settings=replace(settings, batch_size=_BATCH))

@@ -1,0 +1,127 @@
+"""The sections that set the problem: the data, the model and the loss."""
+
+from collections.abc import Sequence
+
+from gdsheet.algebra.axes import total, with_total
+from gdsheet.algebra.expression import Equation, Expr, Kind, Sym, substitute
+from gdsheet.algebra.numerals import numeral
+from gdsheet.page.blocks import Blocks, Fold, HtmlTable, Lines, Pictures, Text
+from gdsheet.page.context import SHOWN_COLUMNS, SHOWN_EQUATIONS, SHOWN_ROWS, Page
+from gdsheet.page.diagram import diagram
+from gdsheet.program.layers import layers_of
+from gdsheet.program.problem import Problem
+from gdsheet.program.recipe import LOSS, ROW_LOSS, ROWS, Recipe
+from gdsheet.report.wording import model_lines, over_rows
+
+OPEN_EQUATIONS = 6
+
+
+def data(page: Page) -> Blocks:
+    say, dataset = page.say, page.problem.dataset
+    targets = len(page.problem.model.targets) if page.problem.loss.link != "softmax" else 1
+    yield Text(say("data.rows", rows=len(dataset), targets=dataset.columns[-targets:]))
+    names = list(dataset.columns)
+    hidden = len(names) - SHOWN_COLUMNS
+    if hidden > 0:
+        names = [*names[: SHOWN_COLUMNS - 1], names[-1]]
+    shown = len(dataset) if len(dataset) <= SHOWN_ROWS else SHOWN_ROWS // 2
+    body = [
+        [
+            str(row + 1),
+            *(
+                dataset.labels[n][row] if n in dataset.labels else numeral(dataset.numbers[n][row], 10)
+                for n in names
+            ),
+        ]
+        for row in range(shown)
+    ]
+    yield HtmlTable([say("table.row"), *names], body, style="named")
+    notes: list[str] = [say("data.first_rows", count=shown)] * (shown < len(dataset))
+    notes += [say("data.more_columns", count=hidden)] * (hidden > 0)
+    if held_out := len(dataset) - dataset.training:
+        notes.append(say("data.held_out", rows=dataset.training, test=held_out))
+    notes += map(page.catalogue.say, dataset.notes())
+    if credit := page.problem.settings.credit:
+        notes.append(credit)
+    yield from (Text(note, "note") for note in notes)
+
+
+def model(page: Page) -> Blocks:
+    say, math, problem = page.say, page.math, page.problem
+    original = problem.original
+    if count := len(page.glossary.entries):
+        yield Text(say("model.letters"))
+        folded = Fold(say("model.all_letters", count=count), [page.glossary])
+        yield page.glossary if count <= SHOWN_EQUATIONS else folded
+    yield Text(
+        say("model.predicts", prediction=math(original.predictions[0]), actual=math(original.targets[0]))
+    )
+    if len(original.equations) > OPEN_EQUATIONS and not problem.settings.model:
+        yield from (
+            Text(line, "statement") for line in model_lines(problem, page.catalogue)[:1] if "=" not in line
+        )
+    yield from equations(page, original.equations, addressed=not problem.scaling.conversions)
+    if (problem.is_network or problem.loss.link) and (layers := layers_of(original)):
+        yield Pictures([diagram(page, layers)], "broad")
+    if len(problem.free) <= 12:
+        yield Text(say("model.parameters", names=[math(parameter) for parameter in problem.free]))
+    else:
+        yield Text(say("model.many_parameters", count=len(problem.free)))
+    if frozen := [parameter for parameter in problem.parameters if parameter not in problem.free]:
+        yield Text(say("model.frozen", names=[page.valued(p, problem.start[p]) for p in frozen]))
+    if problem.loss.link:
+        yield Text(say.optional(f"model.link.{problem.loss.link}"))
+    if len(problem.classes) == 2 and len(original.targets) == 1 and problem.classes != ("0", "1"):
+        no, yes = problem.classes
+        yield Text(say("model.two_classes", actual=math(original.targets[0]), yes=yes, no=no))
+
+
+def equations(page: Page, listed: Sequence[Equation], *, addressed: bool = True) -> Blocks:
+    """Named equations with their cells, folded away if there are many."""
+    lines = [
+        page.line(symbol, expr, cell=page.cell(symbol) if addressed else "")
+        for symbol, expr in listed[:SHOWN_EQUATIONS]
+    ]
+    if len(listed) <= OPEN_EQUATIONS:
+        yield Lines(lines)
+        return
+    rest = [Text(page.say("more_like_these", count=len(listed) - len(lines)), "note")]
+    yield Fold(page.say("equations", count=len(listed)), [Lines(lines), *rest * (len(listed) > len(lines))])
+
+
+def loss(page: Page) -> Blocks:
+    say, math, problem, line = page.say, page.math, page.problem, page.line
+    recipe = problem.recipe
+    yield Text(say("loss.residual"))
+    yield from equations(page, recipe.residuals)
+    yield Text(say(f"loss.row.{problem.link.name}", row_loss=math(ROW_LOSS)))
+    textbook = recipe.written_loss
+    yield Lines([line(ROW_LOSS, textbook, cell=page.cell(ROW_LOSS))])
+    if problem.loss.link:
+        guarded = [
+            line(symbol, expr, cell=page.cell(symbol)) for symbol, expr in recipe.logarithms[:OPEN_EQUATIONS]
+        ]
+        yield Fold(say("loss.stable_title"), [Text(say("loss.stable")), Lines(guarded)])
+    name = page.catalogue(f"loss.{problem.loss.name}.name")
+    yield Text(
+        say("loss.mean" if problem.loss.averaged else "loss.sum", loss=math(LOSS), rows=math(ROWS), name=name)
+    )
+    sides = [as_read(recipe, LOSS, ROW_LOSS), as_read(recipe, LOSS, spelt_out(problem, textbook))]
+    yield Lines([line(LOSS, *sides[: 1 if problem.loss.link else 2], cell=page.cell(LOSS))], "key")
+    yield Text(say("loss.start", loss=math(LOSS), value=page.run.problem.first_loss))
+    if remark := say.optional(f"loss.remark.{problem.loss.name}"):
+        yield Text(remark)
+
+
+def spelt_out(problem: Problem, expr: Expr) -> Expr:
+    """With prediction − actual in place of each residual."""
+    return substitute(expr, dict(problem.recipe.residuals))
+
+
+def as_read(recipe: Recipe, symbol: Sym, body: Expr) -> Expr:
+    """The loss or a gradient, with this under its Σ."""
+    return over_rows(with_total(recipe.totals[symbol], total(body)), {})
+
+
+def term_of(problem: Problem, parameter: Sym) -> Expr:
+    return dict(problem.recipe.terms)[Sym(Kind.TERM, parameter.name)]

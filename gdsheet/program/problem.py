@@ -1,0 +1,200 @@
+"""A problem: data, a model, a loss and a start, with everything that follows from them alone."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from gdsheet.algebra.axes import PARAMETER, ROW, of
+from gdsheet.algebra.expression import ONE, Equation, Kind, Sym, is_op, symbols
+from gdsheet.algebra.program import Program, Values
+from gdsheet.algebra.to_numpy import Array, Indices, Numbers, evaluate
+from gdsheet.descent.dataset import Dataset
+from gdsheet.methods.losses import Loss
+from gdsheet.program import measures
+from gdsheet.program.linear import Design, design_of
+from gdsheet.program.links import LINKS, Link
+from gdsheet.program.model import Model
+from gdsheet.program.recipe import COUNT, LOSS, Recipe, build_recipe
+from gdsheet.program.scaling import Scaling, standardise, would_crawl
+from gdsheet.program.step import slopes
+from gdsheet.settings import Settings
+
+Rows = slice | Indices
+_CHUNK = 200_000  # numbers in one array, when many points are worked out together
+
+
+@dataclass(frozen=True)
+class Problem:
+    settings: Settings
+    dataset: Dataset
+    typed: Sequence[Equation]  # as the reader should see them
+    original: Model  # in the table's own units
+    scaling: Scaling
+    loss: Loss
+    start: Mapping[Sym, float]  # of every parameter, in the units descended in
+    was_suited: bool = False  # whether gdsheet was free to choose the scaling
+
+    @property
+    def model(self) -> Model:
+        """The model as it is descended on."""
+        return self.scaling.model
+
+    @property
+    def parameters(self) -> list[Sym]:
+        return self.original.parameters
+
+    @cached_property
+    def free(self) -> list[Sym]:
+        return [parameter for parameter in self.parameters if parameter.name not in self.settings.freeze]
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        return build_recipe(self.model, self.loss, self.free)
+
+    @property
+    def link(self) -> Link:
+        return LINKS[self.loss.link]
+
+    @cached_property
+    def program(self) -> Program:
+        """Everything that follows from some rows and one value of each parameter."""
+        recipe, scaling = self.recipe, self.scaling
+        return Program(
+            [
+                COUNT,
+                *(equation for column in scaling.columns for equation in column.statistics),
+                *(column.equation for column in scaling.columns),
+                *slopes(recipe),
+                *(Equation(of(Kind.ORIGINAL, p), scaling.original(p)) for p in self.parameters),
+                *measures.baseline(recipe),
+                *(measures.of_classes(self.model, self.link) if self.classes else ()),
+            ]
+        )
+
+    @property
+    def rows(self) -> int:
+        return self.dataset.training
+
+    @property
+    def test_rows(self) -> slice | None:
+        return slice(self.rows, None) if len(self.dataset) > self.rows else None
+
+    @property
+    def batch_size(self) -> int:
+        return min(self.settings.batch_size or self.rows, self.rows)
+
+    @property
+    def batched(self) -> bool:
+        return self.batch_size < self.rows
+
+    @property
+    def steps_per_epoch(self) -> int:
+        return -(-self.rows // self.batch_size)
+
+    @cached_property
+    def classes(self) -> tuple[str, ...]:
+        """The class labels of a classifier, in the order of its outputs; with one output, 0 then 1."""
+        target = self.dataset.columns[-1]
+        if len(self.model.predictions) > 1 and self.loss.link != "softmax":
+            return ()
+        if target in self.dataset.levels:
+            return self.dataset.levels[target]
+        squashed = is_op(self.model.definitions[self.model.predictions[0]], "sigmoid")
+        return ("0", "1") if squashed and np.isin(self.dataset.numbers[target], (0, 1)).all() else ()
+
+    def design_for(self, model: Model) -> Design | None:
+        return design_of(model, self.link.outputs(model), self.free)
+
+    @cached_property
+    def design(self) -> Design | None:
+        """Set if the predictions, or a classifier's scores, are linear in the free parameters."""
+        return self.design_for(self.model)
+
+    @cached_property
+    def original_design(self) -> Design | None:
+        return self.design_for(self.original) if self.scaling.columns else self.design
+
+    @cached_property
+    def is_least_squares(self) -> bool:
+        if self.design is None or self.loss.of_residual is None:
+            return False
+        if any(symbol.kind == Kind.PARAMETER for symbol in symbols(self.recipe.objective)):
+            return False
+        samples = evaluate(self.loss.of_residual(ONE), {ONE: [1.0, -2.0, 30.0]}.__getitem__)
+        return bool(np.allclose(samples, self.recipe.gain / 2 * np.array([1.0, 4.0, 900.0])))
+
+    @property
+    def is_network(self) -> bool:
+        return self.design is None and self.model.layer_count > 1
+
+    @property
+    def is_curve(self) -> bool:
+        return self.design is None and not self.is_network
+
+    @cached_property
+    def constants(self) -> dict[Sym, float]:
+        """What stays fixed in a run: the frozen parameters and the scaling's statistics."""
+        frozen = {parameter: value for parameter, value in self.start.items() if parameter not in self.free}
+        return {**frozen, **self.scaling.statistics}
+
+    @cached_property
+    def columns(self) -> dict[Sym, Array]:
+        """Every column that the recipe reads, raw and scaled, over all rows."""
+        raw = {
+            symbol: self.dataset.values(symbol) for symbol in (*self.original.inputs, *self.original.targets)
+        }
+        values = Values(self.program, {**raw, **self.constants})
+        scaled = {column.symbol: values[column.symbol] for column in self.scaling.columns}
+        return {ONE: np.ones(len(self.dataset)), **raw, **scaled}
+
+    def known(self, rows: Rows | None = None) -> Values:
+        """What needs no free parameter, over these rows: by default, the training rows."""
+        rows = slice(self.rows) if rows is None else rows
+        columns = {symbol: values[rows] for symbol, values in self.columns.items()}
+        weights = {ROW: columns[ONE], PARAMETER: np.ones(len(self.free))}
+        return Values(self.program, {**self.constants, **columns, **weights})
+
+    def work_out(self, point: Array | Sequence[Numbers], rows: Rows | None = None) -> Values:
+        """The program's values at a point of the free parameters."""
+        values = self.known(rows)
+        values.update(zip(self.free, map(np.asarray, point), strict=True))
+        return values
+
+    def loss_at(self, point: Array) -> float:
+        return self.work_out(point).number(LOSS)
+
+    def losses_at(self, points: Array) -> Array:
+        """The loss over all training rows at each of many points."""
+        chunks = np.array_split(points, min(len(points), 1 + len(points) * self.rows // _CHUNK))
+        return np.concatenate([self.work_out(chunk.T[..., None])[LOSS].ravel() for chunk in chunks])
+
+    @cached_property
+    def first_loss(self) -> float:
+        return self.loss_at(self.start_point)
+
+    @property
+    def start_point(self) -> Array:
+        return np.array([self.start[parameter] for parameter in self.free])
+
+    def named(self, point: Array) -> dict[str, float]:
+        """Every parameter by name, the frozen ones too."""
+        values = self.constants | dict(zip(self.free, point.tolist(), strict=True))
+        return {parameter.name: values[parameter] for parameter in self.parameters}
+
+    def in_original_units(self, point: Array) -> dict[str, float]:
+        values = self.work_out(point)
+        return {parameter.name: values.number(of(Kind.ORIGINAL, parameter)) for parameter in self.parameters}
+
+    def standardised(self) -> "Problem":
+        unscaled = self.unscaled()
+        return replace(
+            self, scaling=standardise(self.original, self.original_design, self.free, unscaled.known())
+        )
+
+    def unscaled(self) -> "Problem":
+        return replace(self, scaling=Scaling(self.original)) if self.scaling.conversions else self
+
+    def scaling_would_help(self) -> bool:
+        return would_crawl(self.standardised().scaling, self.known(), linear=self.design is not None)

@@ -1,0 +1,31 @@
+"""One whole step: from the parameters through every row to the parameters of the next."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gdsheet.algebra.axes import at, of, stack
+from gdsheet.algebra.expression import Carry, Equation, Kind, Sym
+from gdsheet.methods.optimizers import CLOCK, GRADIENT, PARAMETERS, Optimizer
+from gdsheet.program.recipe import COUNT, Recipe
+
+
+class Step(NamedTuple):
+    """Given are the rows, the start, the rate and the constants."""
+
+    carries: Sequence[Carry]
+    equations: Sequence[Equation]
+
+
+def unpacked(free: Sequence[Sym]) -> list[Equation]:
+    return [Equation(parameter, at(PARAMETERS, place)) for place, parameter in enumerate(free)]
+
+
+def slopes(recipe: Recipe) -> list[Equation]:
+    """From each parameter's value to the loss and the gradient."""
+    gradient = stack(of(Kind.GRADIENT, term) for term, _ in recipe.terms)
+    return [COUNT, *recipe.row, *map(Equation._make, recipe.totals.items()), Equation(GRADIENT, gradient)]
+
+
+def step_of(recipe: Recipe, optimizer: Optimizer) -> Step:
+    free = [of(Kind.PARAMETER, term) for term, _ in recipe.terms]
+    return Step([CLOCK, *optimizer.carries()], [*unpacked(free), *slopes(recipe), *optimizer.rules()])

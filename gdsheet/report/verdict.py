@@ -1,0 +1,53 @@
+"""A run's verdict in words, and the remedies that are options rather than cells."""
+
+import math
+from collections.abc import Iterator
+
+from gdsheet.algebra.numerals import fixed
+from gdsheet.descent.plan import STEP_COUNTS
+from gdsheet.descent.run import Run
+from gdsheet.locales import Catalogue, Message
+from gdsheet.program.verdict import Advice, Status
+
+# Shrinking the error ten-thousandfold takes about this many steps per unit of 1 / (rate × curvature).
+_SETTLING = math.log(1e4)
+
+
+def sentence(run: Run, say: Catalogue) -> str:
+    def spelt(name: str) -> str:
+        mantissa, decimals, power = (float(run.values.of(part)) for part in run.verdict.numerals[name])
+        return fixed(mantissa, int(decimals)) + (f"e{power:.0f}" if power else "")
+
+    return "".join(
+        spelt(piece) if place % 2 else piece for place, piece in enumerate(say.pieces(f"verdict.{run.case}"))
+    )
+
+
+def remedies(run: Run) -> Iterator[Message]:
+    problem, dependent = run.problem, run.landscape.dependent
+    if run.status != Status.CONVERGED and run.outcome.reason not in ("learnt", "no-optimum"):
+        yield from _for_a_poor_run(run)
+    if run.cut_short:
+        yield Message("remedy.cut_short", steps=run.steps)
+    if not problem.is_network and len(problem.free) > problem.rows * len(problem.model.predictions):
+        yield Message("remedy.underdetermined", parameters=len(problem.free), rows=problem.rows)
+    elif dependent:
+        yield Message("remedy.collinear", names=[parameter.name for parameter in dependent])
+
+
+def _for_a_poor_run(run: Run) -> Iterator[Message]:
+    problem, curvatures = run.problem, run.landscape.curvatures
+    if run.outcome.reason == "plateau":
+        yield Message("remedy.stuck")
+    elif (
+        problem.is_curve
+        and not problem.scaling.units
+        and (problem.settings.init or problem.settings.learning_rate)
+    ):
+        yield Message("remedy.curve")
+    elif not problem.is_curve and not problem.scaling.columns and problem.scaling_would_help():
+        yield Message("remedy.unscaled")
+    elif curvatures is not None and _SETTLING * curvatures[0] / curvatures[-1] > STEP_COUNTS[-1]:
+        yield Message("remedy.valley", ratio=f"{curvatures[0] / curvatures[-1]:,.0f}")
+    elif run.outcome.advice == Advice.MORE_STEPS and not run.cut_short:
+        yield Message("remedy.more_steps", steps=2 * run.steps)

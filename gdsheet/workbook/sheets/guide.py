@@ -1,0 +1,106 @@
+"""The lower half of Start: how a step works, a prediction box, things to try, and the way around."""
+
+from gdsheet.algebra.axes import member
+from gdsheet.algebra.expression import Expr, Kind, Sym
+from gdsheet.algebra.logic import all_of
+from gdsheet.algebra.simplify import add, tidy
+from gdsheet.algebra.to_text import text
+from gdsheet.methods.optimizers import GRADIENT, RATE, before
+from gdsheet.program.measures import PREDICTED_CLASS
+from gdsheet.program.recipe import ROW_LOSS
+from gdsheet.report.wording import model_lines, over_rows, units_text
+from gdsheet.workbook import formulas as f
+from gdsheet.workbook.cells import Scope
+from gdsheet.workbook.sheets.figures import Points
+from gdsheet.workbook.sheets.panel import Panel
+from gdsheet.workbook.styles import INPUT, NOTE, PLAIN, PROSE, Role
+
+_MOST_GRADIENTS, _LONGEST_GRADIENT = 4, 120
+
+
+def mathematics(panel: Panel) -> None:
+    say, problem, words = panel.say, panel.setup.problem, panel.setup.words
+    recipe, scaling = problem.recipe, problem.scaling
+    panel.section("how")
+    panel.sentence(say("start.model"), "\n".join(model_lines(problem, say)), PROSE.but(bold=True))
+    if scaling.columns:
+        centred = all(column.centred for column in scaling.columns)
+        panel.sentence(say("start.scaling"), say("start.scaling_words" if centred else "start.scaling_only"))
+    if scaling.units:
+        panel.sentence(say("start.units"), say("summary.units", units=units_text(problem)))
+    panel.sentence(say("start.residual"), say("start.residual_words"))
+    row_loss = Sym(Kind.VALUE, f"({say('start.surprise')})") if problem.loss.link else recipe.row_loss.expr
+    loss = words.spell(over_rows(recipe.objective, {ROW_LOSS: row_loss}))
+    panel.sentence(say("start.loss"), f"E = {loss}   ({say(f'loss.{problem.loss.name}.name')})")
+    gradients = [member(GRADIENT, parameter) for parameter in problem.free[: _MOST_GRADIENTS + 1]]
+    lines = [f"{text(g)} = {words.spell(over_rows(recipe.totals[g], dict(recipe.terms)))}" for g in gradients]
+    if len(lines) > _MOST_GRADIENTS or max(map(len, lines)) > _LONGEST_GRADIENT:
+        lines = [say("start.gradient_network" if problem.is_network else "start.gradient_many")]
+    panel.sentence(say("start.gradient"), "\n".join(lines))
+
+    optimizer, parameter = panel.setup.run.optimizer, Sym(Kind.VALUE, say("check.parameter"))
+    names = {RATE: problem.settings.rate_symbol, GRADIENT: say("column.gradient")}
+    names |= {before(state): state.name for state in optimizer.state}
+    rules = [f"{state.name} ← {text(rule, names)}" for state, rule in optimizer.state.items()]
+    rules.append(f"{text(parameter)} ← {text(add(parameter, tidy(optimizer.update)), names)}")
+    panel.sentence(say("start.update"), "\n".join([*rules, say("start.update_words")]).replace("·", " × "))
+
+
+def prediction(panel: Panel, final: Scope) -> None:
+    setup, say = panel.setup, panel.say
+    problem, dataset = setup.problem, setup.problem.dataset
+    panel.section("predict")
+    typed: dict[str, Expr] = {}
+    usable: list[Expr] = []
+    for name in dataset.inputs:
+        if name in dataset.numbers:
+            typed[name] = cell = panel.cell(name, dataset.numbers[name][0], INPUT)
+            panel.stack.sheet.accept([cell], say("input.number"))
+            usable.append(f.formula("ISNUMBER({})", typed[name], value=1.0))
+        else:
+            typed[name] = panel.cell(name, dataset.labels[name][0], INPUT)
+            usable.append(add(*(f.is_label(typed[name], label) for label in dataset.levels[name])))
+    inputs: Scope = {}
+    for symbol in problem.original.inputs:
+        column, label = (symbol.name, None) if symbol.name in typed else dataset.indicators[symbol]
+        inputs[symbol] = typed[column] if label is None else f.is_label(typed[column], label)
+    points = Points(setup, setup.table("prediction", 1), inputs)
+    complete = points.listing.add(say("workings.complete"), all_of(*usable) if usable else 1.0).at(0)
+
+    def worked_out(symbol: Sym) -> Expr:
+        return points.column(symbol, "last", final).at(0)
+
+    predictions = problem.model.predictions
+    for symbol, label in zip(
+        predictions, problem.classes[-len(predictions) :] or [p.name for p in predictions], strict=True
+    ):
+        key = "start.probability" if problem.classes else "start.predicted"
+        panel.cell(say(key, name=label), f.either(complete, worked_out(symbol), "—"), Role.FORWARD.strong)
+    if problem.classes:
+        likeliest = f.either(complete, f.choose(worked_out(PREDICTED_CLASS), *problem.classes), "—")
+        panel.cell(say("start.class"), likeliest, Role.FORWARD.strong.but(tidy=False))
+
+
+def things_to_try(panel: Panel) -> None:
+    problem = panel.setup.problem
+    panel.section("try")
+    third = "try_spare" if problem.settings.spare_rows else "try_row" if problem.is_network else "try_data"
+    for key in ("try_small", "try_large", third):
+        panel.paragraph(panel.say(f"start.{key}"))
+
+
+def way_around(panel: Panel) -> None:
+    say, sheet = panel.say, panel.stack.sheet
+    panel.section("colours")
+    styles = {"input": INPUT, **{role.name.lower(): role.strong.but(bold=False, tidy=False) for role in Role}}
+    for key, style in styles.items():
+        _, line = panel.labelled(say(f"legend.{key}.name"), style.but(align="left"))
+        line.paragraph(" " + say(f"legend.{key}.meaning"), NOTE)
+    panel.section("sheets")
+    for key, tab in panel.setup.tabs.items():
+        if tab is not sheet:
+            label, line = panel.labelled(tab.name, PLAIN.but(colour=Role.PARAMETER.dark, bold=True))
+            sheet.link(label, tab)
+            line.paragraph(say(f"tab.{key}.holds"), NOTE)
+    if credit := panel.setup.problem.settings.credit:
+        panel.paragraph(credit, NOTE)

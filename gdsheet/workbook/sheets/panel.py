@@ -1,0 +1,38 @@
+"""The kinds of line that Start is made of."""
+
+from gdsheet.workbook.cells import Cell
+from gdsheet.workbook.layout import Line, Stack
+from gdsheet.workbook.setup import Setup
+from gdsheet.workbook.styles import NOTE, PROSE, SECTION, Style
+from gdsheet.workbook.xlsx.book import Content
+
+
+class Panel:
+    def __init__(self, setup: Setup) -> None:
+        self.setup, self.say = setup, setup.say
+        self.stack = Stack(setup.tabs["start"], widths=[26, 16, 16, 16, 16])
+
+    def paragraph(self, text: str, style: Style = PROSE) -> None:
+        self.stack.line().paragraph(text, style)
+
+    def space(self) -> None:
+        self.stack.line(height=6)
+
+    def section(self, key: str) -> None:
+        self.space()
+        self.stack.line(height=19).band(self.say(f"start.{key}"), SECTION)
+
+    def labelled(self, label: str, style: Style = PROSE) -> tuple[Cell, Line]:
+        """The label's cell, and the rest of its line."""
+        line = self.stack.line()
+        return line.paragraph(label, style, columns=1), line
+
+    def cell(self, label: str, content: Content, style: Style, aside: str = "") -> Cell:
+        _, line = self.labelled(label)
+        cell = line.put(content, style)
+        if aside:
+            line.paragraph(" " + aside, NOTE)
+        return cell.fixed
+
+    def sentence(self, label: str, content: Content, style: Style = PROSE, longest: str = "") -> None:
+        self.labelled(label)[1].paragraph(content, style, longest)

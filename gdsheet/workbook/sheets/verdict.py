@@ -1,0 +1,48 @@
+"""The verdict as a formula. Its evidence and its tests stand on Workings."""
+
+from typing import NamedTuple
+
+from gdsheet.algebra.expression import Expr
+from gdsheet.algebra.logic import above, all_of, is_error
+from gdsheet.algebra.numerals import Numeral
+from gdsheet.program.convergence import LOWEST_LOSS
+from gdsheet.program.course import LAST_MARK
+from gdsheet.program.recipe import LOSS
+from gdsheet.program.verdict import CASE, OUTCOMES, Status
+from gdsheet.workbook import formulas as f
+from gdsheet.workbook.review import Review
+from gdsheet.workbook.setup import Setup
+from gdsheet.workbook.styles import INDEX
+
+
+class Sentence(NamedTuple):
+    formula: Expr
+    longest: str
+    converged: Expr
+    diverged: Expr
+
+
+def write(setup: Setup, review: Review) -> Sentence:
+    say, verdict, stack = setup.say, setup.run.verdict, setup.workings
+    review.open_parameters()
+    stack.caption(say("workings.verdict"))
+    review.scope[LAST_MARK] = stack.field(say("quantity.last_mark"), len(review.trails[LOSS]) - 1, INDEX)
+    review.put([symbol for symbol, _ in verdict.equations], stack)
+    case = review.scope[CASE]
+
+    numbers = {
+        name: f.spelt(Numeral(*map(review.formula, numeral))) for name, numeral in verdict.numerals.items()
+    }
+    formula: Expr = f.choose(
+        case, *(f.fill_in(say.pieces(f"verdict.{key}"), **numbers) for key in verdict.keys)
+    )
+
+    def has(status: Status) -> Expr:
+        return f.choose(case, *(float(OUTCOMES[key].status == status) for key in verdict.keys))
+
+    if LOWEST_LOSS in review.scope:
+        # After an edit the cells may lose the exact answer, and with it the right to say "not converged".
+        unchecked = all_of(is_error(review.scope[LOWEST_LOSS]), above(has(Status.NOT_CONVERGED), 0))
+        formula = f.either(unchecked, say("verdict.unchecked"), formula)
+    longest = max((say(f"verdict.{key}") for key in verdict.keys), key=len)
+    return Sentence(formula, longest, has(Status.CONVERGED), has(Status.DIVERGED))

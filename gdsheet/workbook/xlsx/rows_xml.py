@@ -1,0 +1,160 @@
+"""A sheet's rows as XML, with both the formula and the value of each cell, which openpyxl cannot write.
+
+Speed comes from never touching a cell in Python: the cells of a strip share one template, whose gaps are
+filled for thousands of rows at once by slice assignment and a single join.
+"""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+from openpyxl.utils import get_column_letter
+
+from gdsheet.algebra.to_numpy import Indices
+from gdsheet.workbook.cells import Rows, Value
+
+_CELLS_PER_WINDOW = 20_000
+_ILLEGAL = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
+_TEXT_LIMIT = 32_000
+
+
+class Strip(NamedTuple):
+    """Cells of one column that differ only in row numbers and value. With an int for `rows`, one cell."""
+
+    rows: Rows  # ascending
+    column: int
+    style: int
+    values: Value | None  # one for each row, or with no axes one for all
+    texts: Sequence[str] = ()  # of the formula
+    gaps: Sequence[Indices] = ()  # the row numbers between its texts
+    array: tuple[int, int] | None = None  # the height and width that an array formula fills
+
+
+Piece = str | Indices | list[str]  # the same in every row, row numbers, or a text for each row
+
+
+def legal_text(text: str) -> str:
+    return _ILLEGAL.sub(" ", text)[:_TEXT_LIMIT]
+
+
+def escape(text: str) -> str:
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def _typed(value: float | str | None, computed: bool) -> tuple[str, str]:
+    """A cell's type attribute, and the XML of its value."""
+    if value is None:
+        return "", ""
+    if isinstance(value, str):
+        # Readers decode _x0041_ as an escape, so its underscore is escaped in turn.
+        text = re.sub("_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", escape(legal_text(value)))
+        if computed:
+            return ' t="str"', f"<v>{text}</v>"
+        return ' t="inlineStr"', f'<is><t xml:space="preserve">{text}</t></is>'
+    if isinstance(value, bool | np.bool_):
+        return ' t="b"', f"<v>{int(value)}</v>"
+    return (' t="e"', "<v>#NUM!</v>") if math.isnan(value) else ("", f"<v>{float(value)!r}</v>")
+
+
+def _template(strip: Strip, part: slice) -> list[Piece]:
+    row: Piece = str(strip.rows) if isinstance(strip.rows, int) else strip.rows
+    address = [get_column_letter(strip.column), row]
+    kind, *value = _values(strip, part)
+    formula: list[Piece] = []
+    if strip.texts:
+        formula = ['<f t="array" ref="', *address, *_far_corner(strip, row), '">'] if strip.array else ["<f>"]
+        gaps: list[Piece] = [*strip.gaps, "</f>"]
+        for text, gap in zip(strip.texts, gaps, strict=True):
+            formula += escape(text), gap
+    return ['<c r="', *address, f'" s="{strip.style}"', kind, ">", *formula, *value, "</c>"]
+
+
+def _far_corner(strip: Strip, row: Piece) -> list[Piece]:
+    height, width = strip.array or (1, 1)
+    if height == width == 1:
+        return []
+    return [
+        f":{get_column_letter(strip.column + width - 1)}",
+        row if height == 1 else str(strip.rows + height - 1),
+    ]
+
+
+def _values(strip: Strip, part: slice) -> Sequence[Piece]:
+    """The type attribute, and then the XML of the value."""
+    computed = bool(strip.texts)
+    if strip.values is None or not strip.values.ndim:
+        return _typed(None if strip.values is None else strip.values.item(), computed)
+    values = strip.values[part]
+    if values.dtype.kind in "fi" and not np.isnan(values).any():
+        numbers = orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY)
+        return "", "<v>", numbers.decode()[1:-1].split(","), "</v>"
+    return [list(each) for each in zip(*(_typed(item, computed) for item in values), strict=True)]
+
+
+def _fragments(band: Sequence[Strip], part: slice, labels: NDArray[np.object_]) -> list[str]:
+    """The XML of neighbouring strips, for each of their rows in `part`."""
+    texts, gaps = [""], []
+    spelt: dict[int, list[str]] = {}
+    for strip in band:
+        for piece in _template(strip, part):
+            if isinstance(piece, str):
+                texts[-1] += piece
+                continue
+            if isinstance(piece, np.ndarray) and id(piece) not in spelt:
+                spelt[id(piece)] = labels[piece[part]].tolist()
+            gaps.append(spelt[id(piece)] if isinstance(piece, np.ndarray) else piece)
+            texts.append("")
+    texts[-1] += "\0"
+    stride = len(texts) + len(gaps)
+    pieces = [""] * stride
+    pieces[::2] = texts
+    pieces *= part.stop - part.start
+    for position, gap in enumerate(gaps):
+        pieces[2 * position + 1 :: stride] = gap
+    return "".join(pieces).split("\0")[:-1]
+
+
+def _bands(strips: Sequence[Strip]) -> list[tuple[Indices, list[Strip]]]:
+    """Runs of strips that cover the same rows of neighbouring columns, with those rows."""
+    bands: list[tuple[Indices, list[Strip]]] = []
+    for strip in sorted(strips, key=lambda strip: (id(strip.rows), strip.column)):
+        if bands and bands[-1][0] is strip.rows and bands[-1][1][-1].column == strip.column - 1:
+            bands[-1][1].append(strip)
+        elif not isinstance(strip.rows, int):
+            bands.append((strip.rows, [strip]))
+    return bands
+
+
+def rows_xml(
+    strips: Sequence[Strip], heights: Mapping[int, float], last_row: int, report: Callable[[int], None]
+) -> Iterator[bytes]:
+    """The content of <sheetData>, a window of rows at a time."""
+    singles: dict[int, list[tuple[int, str]]] = defaultdict(list)
+    for strip in strips:
+        if isinstance(strip.rows, int):
+            singles[strip.rows].append((strip.column, "".join(map(str, _template(strip, slice(0))))))
+    bands = _bands(strips)
+    referred = {id(rows): rows for _, band in bands for strip in band for rows in (strip.rows, *strip.gaps)}
+    highest = max((int(np.max(rows)) for rows in referred.values()), default=0)
+    labels = np.array(list(map(str, range(highest + 1))), dtype=object)
+    cells = sum(len(band) * len(numbers) for numbers, band in bands)
+    window = min(last_row, max(200, last_row * _CELLS_PER_WINDOW // (cells + 1)))
+    for first in range(1, last_row + 1, window):
+        rows = {row: singles[row] for row in range(first, first + window) if row in singles or row in heights}
+        for numbers, band in bands:
+            part = slice(*np.searchsorted(numbers, (first, first + window)).tolist())
+            if part.start < part.stop:
+                column = band[0].column
+                for row, fragment in zip(numbers[part].tolist(), _fragments(band, part, labels), strict=True):
+                    rows.setdefault(row, []).append((column, fragment))
+        out: list[str] = []
+        for row in sorted(rows):
+            height = f' ht="{heights[row]}" customHeight="1"' if row in heights else ""
+            out += f'<row r="{row}"{height}>', *[fragment for _, fragment in sorted(rows[row])], "</row>"
+        report(first)
+        yield "".join(out).encode()
