@@ -1,22 +1,22 @@
 """Gradient descent as a live spreadsheet, and a page that explains it."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
-from gdsheet.errors import GdsheetError, InputError
-
+# Nothing is imported until it is used, not even typing: --help must not wait for numpy, and the command
+# can answer Ctrl-C only once this file has run.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gdsheet.api import Result, build, run
     from gdsheet.classroom import exercise, grade
+    from gdsheet.errors import GdsheetError, InputError
 
 __version__ = "0.1.0"
 __all__ = ["GdsheetError", "InputError", "Result", "build", "exercise", "grade", "run"]
 
+_MODULES = {"GdsheetError": "errors", "InputError": "errors", "exercise": "classroom", "grade": "classroom"}
 
-def __getattr__(name: str) -> Any:
-    # Loaded on first use, so that --help does not wait for numpy.
+
+def __getattr__(name: str) -> object:
+    from importlib import import_module
+
     if name in __all__:
-        return getattr(
-            import_module("gdsheet.classroom" if name in ("exercise", "grade") else "gdsheet.api"), name
-        )
+        return getattr(import_module(f"gdsheet.{_MODULES.get(name, 'api')}"), name)
     raise AttributeError(f"module 'gdsheet' has no attribute {name!r}")

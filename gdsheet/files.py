@@ -166,9 +166,10 @@ def _check_names(names: Iterable[str]) -> None:
 def _read_manifest(directory: Path) -> dict[str, str]:
     """A lost or damaged manifest vouches for nothing, so every existing file is then protected."""
     try:
-        return dict(json.loads((directory / MANIFEST).read_bytes())["files"])
-    except (OSError, ValueError, LookupError, TypeError):
+        hashes = json.loads((directory / MANIFEST).read_bytes())["files"]
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
         return {}
+    return hashes if isinstance(hashes, dict) else {}
 
 
 def _digest(path: Path) -> str:

@@ -2,6 +2,7 @@ import csv
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 import tomllib
@@ -160,3 +161,73 @@ def test_long_work_shows_progress_on_a_terminal(monkeypatch, capsys):
     with console.progress_bar("en"):
         gdsheet.run("line")
     assert "Descending" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("version", "refusal"),
+    [('"1"', None), ("1.0", None), ('"2"', "Update gdsheet"), ("0", "version = 1"), ('"one"', "version = 1")],
+)
+def test_only_a_later_version_asks_for_an_update(tmp_path, version, refusal):
+    lesson = tmp_path / "lesson.toml"
+    lesson.write_text(f"version = {version}\n[data]\nx = [1, 2]\ny = [3, 5]\n", encoding="utf-8")
+    if refusal:
+        with pytest.raises(gdsheet.InputError, match=refusal):
+            gdsheet.run(lesson)
+    else:
+        assert gdsheet.run(lesson).exact == pytest.approx({"w1": 2, "b": 1})
+
+
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and user IDs")
+
+
+@posix_only
+@pytest.mark.parametrize("fault", ["file for a folder", "folders for files", "cut short"])
+def test_a_page_is_written_without_the_template_cache(cli, tmp_path, fault):
+    cache = tmp_path / f"_jinja2-cache-{os.getuid()}"
+    cli("build", "line", "--format", "html", "-o", "first", TMPDIR=str(tmp_path))
+    for file in list(cache.iterdir()):
+        start = file.read_bytes()[:20]
+        file.unlink()
+        if fault == "folders for files":
+            file.mkdir()
+        elif fault == "cut short":
+            file.write_bytes(start)
+    if fault == "file for a folder":
+        cache.rmdir()
+        cache.touch()
+    cli("build", "line", "--format", "html", TMPDIR=str(tmp_path))
+    assert (tmp_path / "out/line.html").read_bytes() == (tmp_path / "first/line.html").read_bytes()
+
+
+SIGNALLED = """
+import os, runpy, signal, sys
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+sent = []
+
+def send(event, details):
+    if event == {event!r} and str(details[0]).endswith({ending!r}) and not sent:
+        sent.append(True)
+        os.kill(os.getpid(), signal.{name})
+
+sys.addaudithook(send)
+sys.argv[1:] = ["build", "line"]
+runpy.run_module("gdsheet", run_name="__main__")
+"""
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("name", "event", "ending"),
+    [
+        *(("SIGINT", "import", module) for module in ("tomllib", "click", "datetime", "numpy")),
+        *((name, "os.rename", ".new") for name in ("SIGINT", "SIGTERM", "SIGHUP")),
+    ],
+)
+def test_a_signal_leaves_no_traceback_and_no_files(tmp_path, name, event, ending):
+    script = SIGNALLED.format(name=name, event=event, ending=ending)
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
+    assert b"Traceback" not in done.stderr
+    assert done.returncode == (1 if name == "SIGINT" else 128 + signal.Signals[name])
+    assert list(tmp_path.iterdir()) == []

@@ -55,11 +55,16 @@ def test_an_edited_file_stops_everything_until_forced(tmp_path):
     assert (tmp_path / "key/b.html").read_bytes() == b"other"
 
 
-@pytest.mark.parametrize("manifest", [b"", b"[1]", b'{"files": 3}', b"\xff"])
+@pytest.mark.parametrize(
+    "manifest",
+    [b"", b"[1]", b'{"files": 3}', b'{"files": [[1, 2]]}', b"\xff", pytest.param(b"[" * 10**5, id="deep")],
+)
 def test_a_damaged_manifest_vouches_for_nothing(tmp_path, manifest):
     write_files(tmp_path, FIRST)
     (tmp_path / MANIFEST).write_bytes(manifest)
     assert_refused(tmp_path, SECOND, "no record")
+    write_files(tmp_path, SECOND, force=True)
+    write_files(tmp_path, FIRST)
 
 
 def test_an_input_is_never_replaced(tmp_path):

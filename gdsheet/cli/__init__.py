@@ -1,14 +1,22 @@
-"""The command line."""
+"""The command line. It imports its modules inside `main`, where Ctrl-C is answered."""
 
 import gc
 import io
 import os
 import sys
 
-from gdsheet.errors import GdsheetError
-
 
 def main() -> None:
+    try:
+        from gdsheet.cli.signals import stopping_cleanly
+
+        with stopping_cleanly():
+            _run()
+    except KeyboardInterrupt:
+        sys.exit("Aborted!")  # as Click says, once it is loaded
+
+
+def _run() -> None:
     # A command is over in moments and makes few cycles. Collecting them, and starting BLAS threads for
     # matrices this small, would take a fifth of its time.
     gc.set_threshold(2_000_000)
@@ -17,6 +25,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a cp932 or cp1252 pipe has no ∂ or ½
     from gdsheet.cli.commands import gdsheet
+    from gdsheet.errors import GdsheetError
 
     try:
         gdsheet(prog_name="gdsheet")

@@ -1,5 +1,6 @@
 """Lesson files: TOML whose keys are named like the options. The built-in ones lie in this folder."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -22,8 +23,7 @@ def read_lesson(path: Path) -> dict[str, Any]:
         raise InputError("lesson_file.not_utf8", file=path.name) from None
     except (OSError, tomllib.TOMLDecodeError) as error:
         raise InputError("lesson_file.unreadable", file=path.name, reason=error) from None
-    if (version := keys.pop("version", VERSION)) != VERSION:
-        raise InputError("lesson_file.newer", file=path.name, version=version)
+    _check_version(keys.pop("version", VERSION), path.name)
     if not isinstance(keys.get("data"), str | dict):
         raise InputError("lesson_file.no_data", file=path.name)
     return keys
@@ -37,3 +37,12 @@ def read_built_in(name: str, language: str) -> dict[str, Any]:
     entries = catalogue(language).entries
     translated = {key.removeprefix(prefix): entries[key] for key in entries if key.startswith(prefix)}
     return read_lesson(built_in()[name]) | translated
+
+
+def _check_version(version: object, file: str) -> None:
+    """Like any other number in a lesson file, it may stand in quotation marks."""
+    number = float(str(version)) if re.fullmatch(r"\d+(\.\d+)?", str(version)) else 0
+    if number > VERSION:
+        raise InputError("lesson_file.newer", file=file, version=version)
+    if number != VERSION:
+        raise InputError("lesson_file.bad_version", file=file, version=version, known=VERSION)

@@ -1,11 +1,25 @@
 """The Jinja environment that every HTML page shares."""
 
+from contextlib import suppress
 from functools import cache
 
 from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
+from jinja2.bccache import Bucket
 from markupsafe import Markup
 
 _LOADER = PackageLoader("gdsheet.templates", "")
+
+
+class _OptionalCache(FileSystemBytecodeCache):
+    """It only saves time, so a page is still written if it is damaged, read-only or full."""
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        with suppress(Exception):  # unpickling a damaged file can raise any error
+            super().load_bytecode(bucket)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            super().dump_bytecode(bucket)
 
 
 def inlined(*names: str) -> Markup:
@@ -21,8 +35,9 @@ def environment() -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        bytecode_cache=FileSystemBytecodeCache(),  # compiling would be a quarter of a page's time
     )
+    with suppress(OSError, RuntimeError):  # Jinja finds no folder that is safe to use
+        jinja.bytecode_cache = _OptionalCache()  # compiling would be a quarter of a page's time
     jinja.globals["inlined"] = inlined
     return jinja
 
