@@ -13,14 +13,17 @@ from numpy.typing import NDArray
 from gdsheet.data.cells import Cell, as_text, is_date, is_missing_number, is_missing_text, plain
 from gdsheet.data.numerals import Numeral, is_currency, read_numeral
 
-Unfit = Literal["index", "id", "constant", "text", "date", "empty"]
+Unfit = Literal["index", "id", "constant", "text", "date", "empty", "flag"]
 
 _OTHER_CHARACTER = re.compile(r"[^-+0-9.,eE\n]")
 # A mark that cannot be a thousands separator: it is not in a numeral shaped like 12,345.
 _PROOF = re.compile(r"^(?![-+]?[1-9]\d{0,2}[.,]\d{3}$).*[.,]", re.MULTILINE)
 
-_ID_NAME = re.compile(r"(?:.*[\W_])?(?:id|uuid)|(?:zip|post(?:al)?) ?code|zip|.*(?:コード|番号)|.*[^ -~]id")
-_DATE_NAME = re.compile(r"(?:.*[\W_])?(?:date|datum)|.*(?:日付|年月日|日時)")
+_ID_NAME = re.compile(
+    r"(?:.*[\W_])?(?:id|uuid|identifier)|(?:zip|post(?:al)?) ?code|zip|.*(?:コード|番号)|.*[^ -~]id"
+)
+_DATE_NAME = re.compile(r"(?:.*[\W_])?(?:date|datum|day)|.*(?:日付|年月日|日時)")
+_CODE = re.compile(r"\d.*[A-Z]|[A-Z].*\d")
 _CAMEL_CASE_ID = re.compile(r".*[a-z]I[Dd]")
 _COUNTER_NAME = re.compile(
     r"(?:(?:row|serial|student|sample|case|record|item|roll|s|sl|sr)[ _.]*)?(?:no|nr|num|number|#)\.?"
@@ -38,9 +41,12 @@ class Bare(NamedTuple):
 
 
 class Column:
-    def __init__(self, heading: str, cells: Sequence[Cell]) -> None:
+    """`role` is what its place in the table shows it to be, if that is no feature."""
+
+    def __init__(self, heading: str, cells: Sequence[Cell], role: Unfit | None = None) -> None:
         self.heading = heading
         self.cells = cells
+        self.role = role
 
     @cached_property
     def texts(self) -> list[str | None]:
@@ -114,6 +120,8 @@ class Column:
         return (groups[0][0], groups[-1][0]) if len(groups) > 1 else None
 
     def unfit(self) -> Unfit | None:
+        if self.role:
+            return self.role
         if self.bare:
             values = self.bare.values[~np.isnan(self.bare.values)]
         else:
@@ -128,6 +136,8 @@ class Column:
         if not self.is_numeric:
             sample = [text for text in self.texts if text][:100]
             return "date" if 2 * sum(map(is_date, sample)) > len(sample) else "text"
+        if whole and self._has_codes():
+            return "id"
         if whole and _COUNTER_NAME.fullmatch(name) and len(np.unique(values)) == len(values):
             return "index"
         if _DATE_NAME.fullmatch(name) and values.min() > 20_000 and values.max() < 22_000_000:
@@ -136,6 +146,13 @@ class Column:
         if len(self.cells) > 1 and values.min() == values.max() and not has_strays:
             return "constant"
         return None
+
+    def _has_codes(self) -> bool:
+        """Whether values such as 136A are too many to be typos."""
+        if self.bare:
+            return False
+        codes = [cell for cell, read in self.numerals.items() if not read and _CODE.search(as_text(cell))]
+        return len(codes) > max(2, len(self.numerals) / 20)
 
 
 def _joined(cells: Sequence[Cell]) -> str:

@@ -42,6 +42,8 @@ def find_separator(text: str) -> str:
     if declared := re.match(rf'"?sep=([{_SEPARATORS}])"?[\r\n]', text):
         return declared[1]
     lines = list(islice(io.StringIO(text[:_SAMPLE_CHARACTERS], newline=None), _SAMPLE_LINES))
+    if _tabs_only_pad(lines):
+        return SPACES
     scores = {separator: _score(_split(lines, separator)) for separator in _SEPARATORS}
     scores[SPACES] = _spaces_score(lines)
     best = max(scores, key=scores.__getitem__)
@@ -73,6 +75,22 @@ def read_rows(text: str, separator: str, source: str) -> Iterator[Row]:
     except csv.Error:
         pass
     raise InputError("data.open_quote", file=source, line=line)
+
+
+def _tabs_only_pad(lines: list[str]) -> bool:
+    """Whether numbers stand side by side between the tabs, and all white space makes an even table."""
+    crowded = [line for line in lines if "\t" in line and any(map(_is_several_numbers, line.split("\t")))]
+    if 2 * len(crowded) <= len(lines):
+        return False
+    # An indented header has left out the name of the first column.
+    header = [line for line in lines[: lines.index(crowded[0])][-1:] if not line[0].isspace()]
+    table = _split(map(_even_spaces, header + crowded[:-1]), SPACES)  # the last line may be cut short
+    return len(set(map(len, table))) == 1
+
+
+def _is_several_numbers(cell: str) -> bool:
+    parts = cell.split()
+    return len(parts) > 1 and all(map(read_numeral, parts)) and not read_numeral(cell.strip())
 
 
 def _is_aligned(lines: list[str]) -> bool:

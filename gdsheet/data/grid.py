@@ -7,7 +7,10 @@ from gdsheet import limits
 from gdsheet.data.cells import Row
 from gdsheet.data.column import Column
 from gdsheet.data.delimited import ALIGNED, SPACES
-from gdsheet.data.layout import MARGIN, Layout, headings, is_subtotal
+from gdsheet.data.headings import Header, read_header
+from gdsheet.data.keys import key_kind
+from gdsheet.data.layout import Layout, is_subtotal
+from gdsheet.data.rows import MARGIN
 from gdsheet.data.table import Table
 from gdsheet.errors import InputError
 
@@ -38,23 +41,23 @@ def table_from_rows(
 
     layout = Layout(found, source)
     if header_row is None:
-        names, start = layout.find_header()
+        header, start = layout.find_header()
     else:
-        names, start = (headings(found[0]), 1) if header_row else (None, 0)
+        header, start = (read_header(found[:1]), layout.below_header()) if header_row else (None, 0)
     end = layout.find_end(start)
     body = [row for row in found[start:end] if not is_subtotal(row)]
     kept = {row.line for row in body}
     check_row_count(len(body), max_rows, source)
     if separator:
-        names = _line_up(names, body, separator, source)
+        header = _line_up(header, body, separator, source)
     return Table(
         source,
-        _columns(names, body),
+        _columns(header, body),
         [row.line for row in body],
         decimal=decimal,
         # A program that separates by commas or spaces writes decimal points.
         usual_decimal="." if separator in (",", SPACES, ALIGNED) else None,
-        skipped=[row.line for row in found[start:] if row.line not in kept],
+        skipped=[row.line for row in found[1 if header_row else start :] if row.line not in kept],
     )
 
 
@@ -70,33 +73,35 @@ def check_extent(height: int, width: int, source: str) -> None:
         raise InputError("data.too_many_cells", file=source, rows=height, columns=width)
 
 
-def _line_up(names: list[str] | None, body: Sequence[Row], separator: str, source: str) -> list[str] | None:
+def _line_up(header: Header | None, body: Sequence[Row], separator: str, source: str) -> Header | None:
     """Refuse a row whose values would land under the wrong headings, as after an unquoted 1,250."""
-    if names and all(len(row.cells) == len(names) + 1 and row.cells[-1] != "" for row in body):
+    if header and all(len(row.cells) == len(header.names) + 1 and row.cells[-1] != "" for row in body):
         labels = Column("", [row.cells[0] for row in body])
         counts = list(labels.cells) == [str(number + 1) for number in range(len(body))]
         if counts or not labels.is_numeric or (separator != "," and labels.unfit() == "index"):
-            names = ["", *names]  # R writes no field above its row names
+            header = Header(["", *header.names])  # R writes no field above its row names
     lengths = sorted(len(row.cells) for row in body)
-    width = len(names) if names else lengths[(len(lengths) - 1) // 2]
+    width = len(header.names) if header else lengths[(len(lengths) - 1) // 2]
     for row in body:
         too_short = separator in (SPACES, ALIGNED) and len(row.cells) < width
         if too_short or (len(row.cells) > width and any(row.cells[width:])):
             raise InputError("data.ragged", file=source, line=row.line, found=len(row.cells), expected=width)
-    return names
+    return header
 
 
-def _columns(names: list[str] | None, body: Sequence[Row]) -> list[Column]:
+def _columns(header: Header | None, body: Sequence[Row]) -> list[Column]:
     columns = []
     blank = ("",) * len(body)
     by_column = zip_longest(*(row.cells for row in body), fillvalue="")
-    for name, cells in zip_longest(names or (), by_column):
+    names, flags = header or Header([])
+    for position, (name, cells) in enumerate(zip_longest(names, by_column)):
         cells = cells or blank
         filled = len(cells) - cells.count("")
         # A few cells without a heading are jottings beside the table.
-        if name or (filled and (names is None or 2 * filled > len(cells))):
-            columns.append(Column(name or "", cells))
-    if names is None:
+        if name or (filled and (header is None or 2 * filled > len(cells))):
+            columns.append(Column(name or "", cells, "flag" if position in flags else None))
+    if header is None:
         for position, column in enumerate(columns, 1):
             column.heading = f"x{position}" if position < len(columns) else "y"
+        columns[0].role = key_kind(columns)
     return columns

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gdsheet import limits
-from gdsheet.data import delimited
+from gdsheet.data import delimited, spaced
 from gdsheet.data.cells import Cell, as_text, plain, to_cell
 from gdsheet.data.column import Column
 from gdsheet.data.grid import check_row_count, table_from_rows
@@ -39,6 +39,8 @@ def read_table(
     text = delimited.decode(raw, encoding, path.name)
     separator = delimited.find_separator(text)
     rows = delimited.read_rows(text, separator, path.name)
+    if separator in (delimited.SPACES, delimited.ALIGNED):
+        rows = spaced.table_rows(rows, path.name, header_row)
     return table_from_rows(
         rows, path.name, separator=separator, header_row=header_row, decimal=decimal, max_rows=max_rows
     )

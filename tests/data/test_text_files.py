@@ -45,6 +45,15 @@ SAME_TABLE = {
     "groups above the header": ",measured,\n" + CLEAN,
     "heading merged over two rows": "name,measured,\n,area,price\n" + ROWS,
     "units below the header": "name,area,price\n,m²,円\n" + ROWS,
+    "units that are not known": "name,area,price\n,tsubo,gold\n" + ROWS,
+    "kinds below the header": "name,area,price\ntext,number,number\n" + ROWS,
+    "symbols and units below the header": "name,area,price\nn,A,p\n,a,G\n\n" + ROWS,
+    "names in single quotes": "'name' 'area' 'price'\n" + ROWS.replace(",", " "),
+    "tabs among spaces": "name\tarea price\nAnn\t50.5  1200\nBob\t\t61.25 1500\nCy\t-7   2100\n",
+    "preamble and a label": "Rents of 3 flats (lines 7 to 9)\nStart 1 2.5 3.5\nNo more was noted\n\n"
+    + ("Data: " + CLEAN.replace(",", " ")),
+    "notes that spill": CLEAN + "Remarks,,\n,the tape was,\n,,too short\n",
+    "a note that spills from the first column": CLEAN + "The tape,was short,\n",
     "bracketed units": "name,area,price\n(text),(tsubo),(gold)\n" + ROWS,
     "dashes for units": "name,area,price\n-,-,-\n" + ROWS,
     "markdown": "".join(
@@ -110,6 +119,16 @@ def test_a_named_encoding_is_used(read):
         ('"x" "y"\n"1" 3 4\n"2" 5 7\n', ("column1", "x", "y"), [4, 7]),
         ("country,2019,2020\nPeru,3,4\nChad,5,7\n", ("country", "2019", "2020"), [4, 7]),
         (",0,1\n0,3.5,4\n1,5.5,7\n", ("column1", "0", "1"), [4, 7]),
+        ("Rents, spring\nn,x,y\n,m,kg\nA,1,2\nB,3,5\n", ("n", "x", "y"), [2, 5]),
+        (",x,y\nA,NA,NA\nB,1,2\nC,3,5\n", ("column1", "x", "y"), [np.nan, 2, 5]),
+        ("Rents, spring\nx,y\n1,2\n3,5\n", ("x", "y"), [2, 5]),
+        ("no,test,,sum\n,maths,art,\n1,2,3,5\n2,4,4,8\n", ("no", "maths", "art", "sum"), [5, 8]),
+        (",May,June\nname,mark,mark\nAnn,1,2\nBob,3,5\n", ("name", "May mark", "June mark"), [2, 5]),
+        ("n\ttel\ty\nA\t03 12\t5\nB\t03 14\t6\nC\t06 12\t8\n", ("n", "tel", "y"), [5, 6, 8]),
+        ("Both were measured in 1990\nby the same two people\n\n1 2\n3 5\n", ("x1", "y"), [2, 5]),
+        ("1 2\n3\n4 5\n6\n7 8\n9\n", ("x1", "x2", "y"), [3, 6, 9]),
+        ("a b c\n1 2\n3\n4 5\n6\n7 8\n9\n", ("a", "b", "c"), [3, 6, 9]),
+        ("a b\nc\n1 2\n3\n4 5\n6\n7 8\n9\n", ("a", "b", "c"), [3, 6, 9]),
         ("x,x,x_2\n1,2,3\n", ("x", "x_3", "x_2"), [3]),
         ("day,y\n31 Jan 2024,5\n1 Feb 2024,6\n", ("day", "y"), [5, 6]),
         ("x,y\n1,2\n2,4\n3,6\n6,12\n", ("x", "y"), [2, 4, 6, 12]),
@@ -166,6 +185,9 @@ def test_header_row_settles_a_doubt(read):
         ("x,y\n", "no rows"),
         ("x,y\n1,900\n2,1,250\n3,950\n", "line 3"),
         ("x y z\n1 2 3\n4 5\n6 7 8\n", "line 3"),
+        ("x y z\n1 2\n3 4 5\n6 7 8\n9 1 2\n", "line 2"),
+        ("1 2\n3\n4 5\n6\n7 8\n9\n1 2\n4 5\n6\n", "line 7: each record is wrapped"),
+        ("Site Day Mean air heat\ncode code (K)\nA 1 2 3\nA 2 4 5\nA 3 4 7\n", "--header-row"),
         ('name,y\nAnn,1\n"Bob,2\nCy,3\n', "line 3"),
         ("name,score\nAnn,absent\nBob,2\nCy,3\n", "line 2"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "neither text"),
@@ -192,3 +214,36 @@ def test_size_limit(read, monkeypatch):
     monkeypatch.setattr(limits, "FILE_BYTES", len(CLEAN))
     assert len(read(CLEAN)) == 3
     assert "limit" in refusal(read, CLEAN + "\n")
+
+
+@pytest.mark.parametrize(
+    ("towns", "names"),
+    [
+        (["甲"], ["風速"]),
+        (["甲", "乙"], ["甲 風速", "乙 風速"]),
+        (["甲", "乙", "丙"], ["甲 風速", "乙 風速", "丙 風速"]),
+    ],
+)
+def test_sub_headings_mark_flags(read, towns, names):
+    lines = [
+        "".join(f",{town}" * 3 for town in towns),
+        "年月日" + ",風速,風速,風速" * len(towns),
+        ",,風向,風向" * len(towns),
+        ",,,品質情報" * len(towns),
+        "2026/3/1" + ",2.5,北,8" * len(towns),
+        "2026/3/2" + ",3.5,南,5" * len(towns),
+    ]
+    table = read("\n".join(lines))
+    assert [name for name in table.names if not table.unfit(name)] == names
+    assert table.numbers(names[-1]).tolist() == [2.5, 3.5]
+    assert table.numbers(f"{names[-1]} 風向 品質情報").tolist() == [8, 5]
+
+
+@pytest.mark.parametrize(("line", "names", "skipped"), [(1, ("Time", "Path"), [2, 3]), (2, ("t", "x"), [3])])
+def test_header_row_picks_one_of_several_headers(read, line, names, skipped):
+    table = read("Time,Path\nt,x\ns,m\n1,2\n3,5\n4,6\n", header_row=line)
+    assert (table.names, table.skipped, len(table)) == (names, skipped, 3)
+
+
+def test_a_pupil_without_marks_is_no_note(read):
+    assert read("name,a,b\nAnn,1,2\nBob,3,4\nCy,,\n").texts("name") == ["Ann", "Bob", "Cy"]
