@@ -51,6 +51,7 @@ class Dataset:
     excluded: Sequence[int] = ()
     skipped: Sequence[int] = ()  # totals and notes
     ignored: Mapping[str, str] = field(default_factory=dict)  # column → why it is no default feature
+    hints: Sequence[Message] = ()  # how to have the table read otherwise
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -97,17 +98,26 @@ class Dataset:
             )
         if self.usable > len(self):
             notes.append(Message("dataset.sampled", count=len(self), usable=self.usable))
-        return notes
+        return [*notes, *self.hints]
 
 
 def labels_of(table: Table, column: str) -> list[str | None]:
-    """Yes, yes and ＹＥＳ are one label, under its commonest spelling."""
+    """Yes, yes and ＹＥＳ are one label, under its commonest spelling. So are 1 and 1.0."""
     texts = table.texts(column)
-    spellings: dict[str, str] = {}
+    meaning = _values_by_text(table, column).__getitem__ if table.is_numeric(column) else folded
+    spellings: dict[float | str, str] = {}
     usual = {
-        text: spellings.setdefault(folded(text), text) for text, _ in Counter(texts).most_common() if text
+        text: spellings.setdefault(meaning(text), text) for text, _ in Counter(texts).most_common() if text
     }
     return [usual[text] if text else None for text in texts]
+
+
+def checked_numbers(table: Table, column: str) -> Array:
+    values = table.numbers(column)
+    if len(huge := np.flatnonzero(np.abs(values) > limits.MAGNITUDE)):
+        line, limit = table.lines[huge[0]], limits.MAGNITUDE
+        raise InputError("dataset.too_large", file=table.source, line=line, column=column, limit=limit)
+    return values
 
 
 def select(
@@ -120,11 +130,7 @@ def select(
 ) -> Dataset:
     """The complete rows of these columns, sampled and split as the settings ask."""
     columns = (*inputs, *targets)
-    numbers = {name: table.numbers(name) for name in columns if name not in textual}
-    for name, values in numbers.items():
-        if len(huge := np.flatnonzero(np.abs(values) > limits.MAGNITUDE)):
-            line, limit = table.lines[huge[0]], limits.MAGNITUDE
-            raise InputError("dataset.too_large", file=table.source, line=line, column=name, limit=limit)
+    numbers = {name: checked_numbers(table, name) for name in columns if name not in textual}
     labels = {name: np.array(labels_of(table, name), dtype=object) for name in textual}
     missing = np.array(
         [np.isnan(numbers[name]) if name in numbers else ~labels[name].astype(bool) for name in columns]
@@ -139,7 +145,7 @@ def select(
         raise InputError("dataset.no_rows", file=table.source, columns=columns)
     if settings.sample and settings.sample < usable:
         rows = np.sort(np.random.RandomState(settings.seed).permutation(rows)[: settings.sample])
-    levels = {name: tuple(sorted(set(labels[name][rows]))) for name in textual}
+    levels = {name: _in_order(table, name, set(labels[name][rows])) for name in textual}
     for name in textual:
         limit = limits.CLASSES if name in targets else limits.PARAMETERS
         if not 2 <= len(levels[name]) <= limit:
@@ -162,6 +168,17 @@ def select(
         skipped=table.skipped,
         ignored=ignored,
     )
+
+
+def _values_by_text(table: Table, column: str) -> dict[str | None, float]:
+    return dict(zip(table.texts(column), table.numbers(column).tolist(), strict=True))
+
+
+def _in_order(table: Table, column: str, labels: set[str]) -> tuple[str, ...]:
+    """Numbers go by value, so that of 9 and 10 the larger is the positive class."""
+    if table.is_numeric(column):
+        return tuple(sorted(labels, key=_values_by_text(table, column).__getitem__))
+    return tuple(sorted(labels))
 
 
 def _training_first(target: NDArray[np.generic], held_out: int, seed: int) -> Indices:

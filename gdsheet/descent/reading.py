@@ -1,17 +1,21 @@
 """How a table and the settings are read: which columns, which equations and which loss."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from gdsheet import limits
-from gdsheet.algebra.expression import Equation, Kind, Sym, is_op, symbols
+from gdsheet.algebra.expression import Equation, Kind, Sym, is_op, substitute, symbols
 from gdsheet.algebra.parser import parse_model
+from gdsheet.algebra.to_numpy import Array
 from gdsheet.data import Table
-from gdsheet.descent.dataset import Dataset, indicator, labels_of, select
+from gdsheet.descent import defaults
+from gdsheet.descent.dataset import Dataset, indicator, select
 from gdsheet.errors import InputError
+from gdsheet.locales import Message
 from gdsheet.methods.losses import LOSSES, Loss
 from gdsheet.program.model import generate
 from gdsheet.settings import Settings
@@ -43,41 +47,60 @@ def _typed(table: Table, settings: Settings, source: str) -> Reading:
     inputs = [name for name in table.names if Sym(Kind.DATA, name) in used]
     outputs = {symbol.name: expr for symbol, expr in equations if symbol.kind == Kind.PREDICTION}
     squashed = all(is_op(expr, "sigmoid") for expr in outputs.values())
-    textual = [name for name in outputs if squashed and not table.is_numeric(name)]
+    asked = LOSSES[settings.loss] if settings.loss else None
+    textual = [name for name in inputs if _has_two_labels(table, name, "reading.typed_labels")]
+    textual += [
+        name
+        for name in outputs
+        if _has_two_labels(table, name, "reading.typed_classes")
+        or (_wants_classes(table, name, asked) and len(defaults.distinct_numbers(table, name)) == 2)
+    ]
     dataset = select(table, inputs, list(outputs), textual, settings, {})
-    for name in textual:
-        if len(dataset.levels[name]) > 2:
-            raise InputError("reading.typed_classes", column=name)
+    # A column of two labels stands for the 0/1 column of its second label.
     renamed = {
-        Sym(Kind.PREDICTION, name): Sym(Kind.PREDICTION, indicator(name, dataset.levels[name][1]).name)
+        Sym(kind, name): Sym(kind, indicator(name, dataset.levels[name][1]).name)
         for name in textual
+        for kind in (Kind.DATA, Kind.PREDICTION)
     }
     binary = all(name in textual or _is_binary(table, name) for name in outputs)
-    loss = LOSSES[settings.loss or ("log-loss" if squashed and binary else "mse")]
+    loss = asked or LOSSES["log-loss" if squashed and binary else "mse"]
     if loss.link == "softmax":
         raise InputError("reading.typed_softmax")
     if loss.link and not squashed:
         raise InputError("reading.needs_sigmoid", name=next(iter(outputs)))
-    return Reading(dataset, [Equation(renamed.get(symbol, symbol), expr) for symbol, expr in equations], loss)
+    if not squashed and (classified := next((name for name in outputs if name in textual), None)):
+        raise InputError("reading.labels_need_sigmoid", name=classified)
+    equations = [Equation(renamed.get(left, left), substitute(expr, renamed)) for left, expr in equations]
+    return Reading(dataset, equations, loss)
+
+
+def _has_two_labels(table: Table, name: str, too_many: str) -> bool:
+    """A typed model can take no more. Text that is not labels at all is refused later, with its line."""
+    if table.is_numeric(name):
+        return False
+    count = defaults.label_count(table, name)
+    if count > 2 and defaults.has_few_labels(table, name):
+        raise InputError(too_many, column=name)
+    return count == 2
 
 
 def _generated(table: Table, settings: Settings) -> Reading:
     chosen = list(dict.fromkeys(table.require(name) for name in settings.features or ()))
-    target = table.require(settings.target) if settings.target else _default_target(table, chosen)
+    target = table.require(settings.target) if settings.target else defaults.target(table, chosen)
     if target in chosen:
         raise InputError("model.target_as_input", name=target)
-    ignored = {}
-    if not chosen:
-        reasons = {name: _unfit(table, name) for name in table.names if name != target}
-        ignored = {name: reason for name, reason in reasons.items() if reason}
-        chosen = [name for name in reasons if name not in ignored]
-    if not chosen:
-        raise InputError("reading.no_features", file=table.source, target=target)
+    features = defaults.Features(chosen) if chosen else defaults.features(table, target)
     asked = LOSSES[settings.loss] if settings.loss else None
     binary = _is_binary(table, target)
-    labelled = not table.is_numeric(target) or _wants_classes(table, target, asked)
-    textual = [name for name in chosen if not table.is_numeric(name)]
-    dataset = select(table, chosen, [target], textual + [target] * labelled, settings, ignored)
+    labelled = (
+        not table.is_numeric(target)
+        or _wants_classes(table, target, asked)
+        or (asked is None and not binary and defaults.are_classes(table, target))
+    )
+    textual = [name for name in features.names if not table.is_numeric(name)]
+    dataset = select(
+        table, features.names, [target], textual + [target] * labelled, settings, features.ignored
+    )
 
     classes = dataset.levels.get(target, ())
     loss = (
@@ -90,17 +113,34 @@ def _generated(table: Table, settings: Settings) -> Reading:
     # The first label needs no column of its own: the intercept stands for it.
     inputs = [
         symbol
-        for name in chosen
+        for name in features.names
         for symbol in [indicator(name, label) for label in dataset.levels.get(name, ())[1:]]
         or [Sym(Kind.DATA, name)]
     ]
     hidden = settings.hidden or ()
-    _limit_parameters(
-        sum((below + 1) * size for below, size in pairwise([len(inputs), *hidden, len(outputs)]))
-    )
-    return Reading(
-        dataset, generate(inputs, outputs, hidden, settings.activation or DEFAULT_ACTIVATION, link), loss
-    )
+    _limit_parameters(_parameter_count(len(inputs), hidden, len(outputs)))
+
+    hints = [Message("dataset.faulty", fault=fault.message) for fault in features.faults]
+    added = sum(defaults.label_count(table, name) - 1 for name in features.offered)
+    if added and _parameter_count(len(inputs) + added, hidden, len(outputs)) <= limits.PARAMETERS:
+        hints.append(defaults.offer(table, features))
+    if not (asked or labelled or binary):
+        hints += _offer_classes(dataset.numbers[target], target, len(inputs), hidden)
+    equations = generate(inputs, outputs, hidden, settings.activation or DEFAULT_ACTIVATION, link)
+    return Reading(replace(dataset, hints=hints), equations, loss)
+
+
+def _offer_classes(values: Array, target: str, inputs: int, hidden: Sequence[int]) -> list[Message]:
+    """A rating or a count is fitted as a number, but may as well be meant as classes."""
+    count = defaults.code_count(values)
+    if not count or _parameter_count(inputs, hidden, count) > limits.PARAMETERS:
+        return []
+    loss = "log-loss" if count == 2 else "cross-entropy"
+    return [Message("dataset.offer_classes", column=target, count=count, loss=loss)]
+
+
+def _parameter_count(inputs: int, hidden: Sequence[int], outputs: int) -> int:
+    return sum((below + 1) * size for below, size in pairwise([inputs, *hidden, outputs]))
 
 
 def _wants_classes(table: Table, target: str, loss: Loss | None) -> bool:
@@ -110,31 +150,8 @@ def _wants_classes(table: Table, target: str, loss: Loss | None) -> bool:
     return loss.link == "softmax" or bool(np.any(np.abs(table.numbers(target) - 0.5) > 0.5))
 
 
-def _default_target(table: Table, features: Sequence[str]) -> str:
-    """The last column, passing over any that could be no target, such as remarks or an ID."""
-    for name in reversed(table.names):
-        reason = table.unfit(name)
-        if reason == "text":
-            labels = [label for label in labels_of(table, name) if label]
-            repeated = 2 <= len(set(labels)) <= min(limits.CLASSES, len(labels) * 2 / 3)
-            reason = None if repeated and len(labels) > len(table) / 2 else reason
-        if reason in (None, "constant" if table.is_numeric(name) else None) and name not in features:
-            return name
-    raise InputError("reading.no_target", file=table.source)
-
-
-def _unfit(table: Table, name: str) -> str | None:
-    if reason := table.unfit(name):
-        return reason
-    # Using such a column would cost most of the rows.
-    return "sparse" if np.isnan(table.numbers(name)).mean() > 0.5 else None
-
-
 def _is_binary(table: Table, name: str) -> bool:
-    if not table.is_numeric(name):
-        return False
-    values = table.numbers(name)
-    return set(values[~np.isnan(values)].tolist()) == {0, 1}
+    return table.is_numeric(name) and defaults.distinct_numbers(table, name).tolist() == [0, 1]
 
 
 def _require_probabilities(dataset: Dataset, target: Sym) -> None:
