@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gdsheet.algebra.expression import Expr, Kind, Sym
-from gdsheet.algebra.to_numpy import Array
+from gdsheet.algebra.to_numpy import Array, Indices
 from gdsheet.classroom.key import Key
 from gdsheet.classroom.marking import Code, Entry, judge
 from gdsheet.classroom.mistakes import SLIP_OF_SIGN
@@ -16,7 +16,6 @@ from gdsheet.classroom.paper import Item, Student
 from gdsheet.classroom.submissions import Submission
 from gdsheet.classroom.variants import MOST_SHARED, answers_of, shared
 from gdsheet.data.cells import Cell
-from gdsheet.descent.dataset import Indices
 from gdsheet.workbook.cells import Name, value_of
 
 _FEWEST_COPIED = 6  # so few answers can match a classmate's by chance

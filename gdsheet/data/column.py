@@ -22,7 +22,7 @@ _PROOF = re.compile(r"^(?![-+]?[1-9]\d{0,2}[.,]\d{3}$).*[.,]", re.MULTILINE)
 _ID_NAME = re.compile(
     r"(?:.*[\W_])?(?:id|uuid|identifier)|(?:zip|post(?:al)?) ?code|zip|.*(?:コード|番号)|.*[^ -~]id"
 )
-_DATE_NAME = re.compile(r"(?:.*[\W_])?(?:date|datum|day)|.*(?:日付|年月日|日時)")
+_DATE_NAME = re.compile(r"(?:.*[\W_])?(?:date|datum)|day|.*(?:日付|年月日|日時)")
 _CODE = re.compile(r"\d.*[A-Z]|[A-Z].*\d")
 _CAMEL_CASE_ID = re.compile(r".*[a-z]I[Dd]")
 _COUNTER_NAME = re.compile(

@@ -17,6 +17,7 @@ REFERENCE = re.compile(r"\$?(?:'((?:[^']|'')+)'|([^'!]+?))[!.]\$?([A-Z]{1,3})\$?
 # Workbooks of release 0.1 have only the others, which start under the heading.
 TYPED, TYPED_SWITCH = "typed_", "switch_column"
 DATA, SWITCH = "data_", "use_row"
+HELD_OUT = "held_out_"  # and then the number of test rows
 
 
 class _Start(NamedTuple):
@@ -50,7 +51,12 @@ def read_own_workbook(book: Spreadsheet, decimal: str | None, max_rows: int | No
         )
         for start in starts
     ]
-    return Table(book.source, columns, [row.line for row in body], decimal=decimal, excluded=sorted(excluded))
+    table = Table(
+        book.source, columns, [row.line for row in body], decimal=decimal, excluded=sorted(excluded)
+    )
+    counts = (re.fullmatch(rf"{HELD_OUT}(\d+)", name) for name in book.defined_names)
+    table.held_out = next((int(count[1]) for count in counts if count), 0)
+    return table
 
 
 def _data_starts(book: Spreadsheet) -> list[_Start]:

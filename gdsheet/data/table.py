@@ -36,6 +36,7 @@ class Table:
         self.excluded = list(excluded)
         self.skipped = list(skipped)
         self.sheet: str | None = None
+        self.held_out = 0  # how many of the last rows are a workbook's test rows
         self._columns = dict(zip(self.names, columns, strict=True))
         self._decimal = decimal
         self._usual_decimal = usual_decimal

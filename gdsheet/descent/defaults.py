@@ -11,9 +11,9 @@ from gdsheet import limits
 from gdsheet.algebra.names import folded
 from gdsheet.algebra.to_numpy import Array
 from gdsheet.data import Table
-from gdsheet.descent.dataset import checked_numbers
 from gdsheet.errors import InputError
 from gdsheet.locales import Message
+from gdsheet.program.dataset import checked_numbers
 
 # In a shorter table, a measurement may well take just two values.
 _FEWEST_ROWS_OF_TWO_CLASSES = 10

@@ -13,10 +13,10 @@ from gdsheet.algebra.parser import parse_model
 from gdsheet.algebra.to_numpy import Array
 from gdsheet.data import Table
 from gdsheet.descent import defaults
-from gdsheet.descent.dataset import Dataset, indicator, select
 from gdsheet.errors import InputError
 from gdsheet.locales import Message
 from gdsheet.methods.losses import LOSSES, Loss
+from gdsheet.program.dataset import Dataset, indicator, select
 from gdsheet.program.model import generate
 from gdsheet.settings import Settings
 

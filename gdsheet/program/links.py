@@ -90,7 +90,7 @@ class Sigmoid(Link):
 
     def quick_loss(self, model: Model) -> Expr:
         pairs = zip(model.scores, model.targets, strict=True)
-        return add(*(call("ln", 1 + call("exp", score)) - actual * score for score, actual in pairs))
+        return -add(*(actual * score + call("ln", 1 / (1 + call("exp", score))) for score, actual in pairs))
 
 
 class Softmax(Link):

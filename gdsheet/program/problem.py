@@ -10,9 +10,9 @@ from gdsheet.algebra.axes import PARAMETER, ROW, of
 from gdsheet.algebra.expression import ONE, Equation, Kind, Sym, is_op, symbols
 from gdsheet.algebra.program import Program, Values
 from gdsheet.algebra.to_numpy import Array, Indices, Numbers, evaluate
-from gdsheet.descent.dataset import Dataset
 from gdsheet.methods.losses import Loss
 from gdsheet.program import measures
+from gdsheet.program.dataset import Dataset
 from gdsheet.program.linear import Design, design_of
 from gdsheet.program.links import LINKS, Link
 from gdsheet.program.model import Model

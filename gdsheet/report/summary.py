@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 
 from gdsheet.algebra.numerals import typed
 from gdsheet.algebra.to_text import text
-from gdsheet.descent.dataset import Dataset
 from gdsheet.descent.run import Run
 from gdsheet.locales import Catalogue, first_few
+from gdsheet.program.dataset import Dataset
 from gdsheet.report.repeating import options_for
 from gdsheet.report.verdict import remedies, sentence
 from gdsheet.report.wording import (

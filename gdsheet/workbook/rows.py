@@ -65,6 +65,8 @@ class RowSet:
         return ranges * self.weights if self.weights else ranges
 
     def total(self, body: Expr, scope: Mapping[Sym, Expr], *, may_vanish: bool = False) -> Expr:
+        if isinstance(body, Op) and body.name == "neg":
+            return -self.total(body.args[0], scope, may_vanish=may_vanish)
         if not any(axis_of(symbol) == ROW for symbol in symbols(body)):
             body = body * ONE
         if self.weights is None:

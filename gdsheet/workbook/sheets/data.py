@@ -6,7 +6,7 @@ import numpy as np
 
 from gdsheet.algebra.expression import Expr
 from gdsheet.algebra.logic import above
-from gdsheet.data.own_workbook import DATA, SWITCH, TYPED, TYPED_SWITCH
+from gdsheet.data.own_workbook import DATA, HELD_OUT, SWITCH, TYPED, TYPED_SWITCH
 from gdsheet.descent.plan import LONG
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.cells import Cell, Name, Value
@@ -70,6 +70,7 @@ class DataSheet:
                 above(self._position, problem.rows), say("data_sheet.test"), say("data_sheet.training")
             )
             listing.add(say("data_sheet.set"), sets, LABEL)
+            setup.book.define(f"{HELD_OUT}{problem.settings.test_rows}", columns[-1].heading)
 
     def _put_column(self, name: str) -> Typed:
         dataset, listing, book = self.setup.problem.dataset, self.listing, self.setup.book

@@ -12,13 +12,12 @@ from numpy.typing import NDArray
 from gdsheet import limits
 from gdsheet.algebra.expression import Kind, Sym
 from gdsheet.algebra.names import folded
-from gdsheet.algebra.to_numpy import Array
+from gdsheet.algebra.to_numpy import Array, Indices
 from gdsheet.data import Table
 from gdsheet.errors import InputError
 from gdsheet.locales import Message, first_few
 from gdsheet.settings import Settings
 
-Indices = NDArray[np.intp]
 _LISTED = 50
 
 
@@ -150,7 +149,7 @@ def select(
         limit = limits.CLASSES if name in targets else limits.PARAMETERS
         if not 2 <= len(levels[name]) <= limit:
             raise InputError("dataset.label_count", column=name, count=len(levels[name]), limit=limit)
-    if settings.test_rows:
+    if settings.test_rows and settings.test_rows != table.held_out:
         target = labels[targets[0]] if targets[0] in labels else numbers[targets[0]]
         rows = rows[_training_first(target[rows], settings.test_rows, settings.seed)]
     return Dataset(
