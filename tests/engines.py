@@ -85,7 +85,7 @@ def uno_python():
 
 
 def edit_in_office(path, edits, read):
-    """After each (name, offset, value), the values of the names in `read` and the seconds it took."""
+    """After each edit (see uno_edits.py), the values of the names in `read` and the seconds it took."""
     if uno_python() is None:
         pytest.skip("LibreOffice's Python bridge is not installed")
     job = {"office": str(find_office()), "file": str(Path(path).resolve()), "edits": edits, "read": read}

@@ -8,8 +8,9 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import oracle
 import pytest
-from engines import assert_recalculates
+from engines import Calc, assert_recalculates
 
 ROOT = Path(__file__).parents[1]
 ENTRIES = {
@@ -20,10 +21,26 @@ ENTRIES = {
     ),
     "methods/losses.py": (
         "    for loss in (\n",
-        'Loss("quartic", averaged=True, of_residual=lambda r: r**4),',
+        'Loss("quartic", averaged=True, of_residual=lambda r: r**4),'
+        'Loss("absolute", averaged=True, of_residual=lambda r: call("abs", r)),'
+        'Ridge("penalised", averaged=True, of_residual=lambda r: r**2),',
     ),
-    "methods/optimizers.py": ("    return (\n", 'Optimizer("sign", -RATE * call("sign", g)),'),
+    "methods/optimizers.py": (
+        "    return (\n",
+        'Optimizer("sign", -RATE * call("sign", g)), Optimizer("fading", -RATE * g / (1 + 0.1 * TIME)),'
+        'Optimizer("averaged", -RATE * m, {m: before(m) + (g - before(m)) / TIME}),',
+    ),
 }
+RIDGE = """
+from gdsheet.algebra.expression import Kind, Sym, call
+
+
+class Ridge(Loss):
+    def objective(self, total, count):
+        return total / count + 0.5 * Sym(Kind.PARAMETER, "a") ** 2
+
+
+LOSSES = {"""
 LESSON = """
 title = "New"
 model = "y = sinh(a*x) + b"
@@ -34,29 +51,87 @@ steps = 5
 init = { a = 0.5, b = 0 }
 data = { x = [-1, 0, 2], y = [0, 1, 3] }
 """
+X, Y = (oracle.lesson("line")[1][column] for column in "xy")
 
 
-def test_one_of_each(tmp_path):
-    package = shutil.copytree(ROOT / "gdsheet", tmp_path / "gdsheet")
+@pytest.fixture(scope="module")
+def extended(tmp_path_factory):
+    """Runs a command of a copy of gdsheet that has the new entries, and gives its output folder."""
+    root = tmp_path_factory.mktemp("extended")
+    package = shutil.copytree(ROOT / "gdsheet", root / "gdsheet")
     shutil.copytree(ROOT / "templates", package / "templates")
     for file, (opening, entry) in ENTRIES.items():
-        source = (package / file).read_text(encoding="utf-8")
+        source = (package / file).read_text(encoding="utf-8").replace("\nLOSSES = {", RIDGE)
+        assert opening in source
         (package / file).write_text(source.replace(opening, f"{opening}{entry}\n", 1), encoding="utf-8")
     english = (package / "locales/en.toml").read_text(encoding="utf-8")
     (package / "locales/eo.toml").write_text(english.replace("What happened", "Kio okazis"), encoding="utf-8")
     (package / "lessons/new.toml").write_text(LESSON, encoding="utf-8")
 
-    for words in (["build", "new", "--lang", "eo", "--format", "xlsx,html,json"], ["exercise", "new"]):
-        environment = {**os.environ, "PYTHONPATH": str(tmp_path)}
-        done = subprocess.run(
-            [sys.executable, "-m", "gdsheet", *words], cwd=tmp_path, env=environment, capture_output=True
-        )
+    def command(words):
+        folder, environment = tmp_path_factory.mktemp("out"), {**os.environ, "PYTHONPATH": str(root)}
+        words = [sys.executable, "-m", "gdsheet", *words.split(), "-o", folder]
+        done = subprocess.run(words, cwd=root, env=environment, capture_output=True)
         assert done.returncode == 0, done.stderr.decode()
-    assert_recalculates(tmp_path / "out/new.xlsx")
-    assert "Math.sinh" in (tmp_path / "out/new.html").read_text(encoding="utf-8")
-    first, second, *_ = json.loads((tmp_path / "out/new.json").read_bytes())["steps"]
+        return folder
+
+    return command
+
+
+@pytest.fixture
+def built(extended, visit):
+    """A run's JSON, once the workbook and the playground are seen to give its numbers and its verdict."""
+
+    def build(words):
+        folder = extended(f"build {words} --format xlsx,html,json")
+        book, page, report = (next(folder.glob(f"*.{kind}")) for kind in ("xlsx", "html", "json"))
+        report, calc, page = json.loads(report.read_bytes()), Calc(book), visit(page.read_text("utf-8"))
+        assert_recalculates(book)
+        assert calc["verdict"] == page.inner_text("#verdict") == report["verdict"]
+        assert calc["gradient_check"] is True
+        assert page.evaluate("playground().losses") == pytest.approx([s["loss"] for s in report["steps"]])
+        return report
+
+    return build
+
+
+def test_one_of_each(extended, built):
+    first, second, *_ = (report := built("new --lang eo"))["steps"]
     x, y = np.array([-1, 0, 2]), np.array([0, 1, 3])
     assert first["gradient"]["a"] == pytest.approx(
         np.mean(4 * (np.sinh(x / 2) - y) ** 3 * np.cosh(x / 2) * x)
     )
     assert second["parameters"] == {"a": 0.51, "b": 0.01}
+    assert (report["status"], report["reason"]) == ("not-converged", "still-falling")
+    assert list(extended("exercise new").glob("**/*.xlsx"))
+
+
+@pytest.mark.parametrize("model", ["y=a*x+b --detail 2", "y=a*sinh(k*x)+b --init k=0.5,a=0.01"])
+def test_a_loss_that_is_no_square_is_judged_by_its_own_measure(built, tmp_path, model):
+    # On so small a target, even a good fit's mean absolute error is above the target's variance.
+    table = tmp_path / "small.csv"
+    table.write_text("x,y\n" + "".join(f"{x},{y / 100}\n" for x, y in zip(X, Y, strict=True)), "utf-8")
+    job = f"{table} --model {model} --loss absolute"
+    report = built(f"{job} --learning-rate 1e-4 --steps 40")
+    followed = {"larger-rate": "2e-4 --steps 40", "more-steps": "1e-4 --steps 80"}[report["advice"]]
+    assert built(f"{job} --learning-rate {followed}")["result"]["loss"] < report["result"]["loss"]
+
+
+@pytest.mark.parametrize("rows", ["--detail 3", "--batch-size 1", "--batch-size 2"])
+@pytest.mark.parametrize("optimizer", ["fading", "averaged"])
+def test_an_optimiser_may_use_the_step_number(built, optimizer, rows):
+    steps = built(f"line --optimizer {optimizer} --steps 8 {rows}")["steps"]
+    path, gradients = (
+        np.array([list(step[key].values()) for step in steps]) for key in ("parameters", "gradient")
+    )
+    t = np.arange(1, 10)[:, None]
+    directions = gradients / (1 + 0.1 * t) if optimizer == "fading" else gradients.cumsum(axis=0) / t
+    assert np.diff(path, axis=0) == pytest.approx(-0.03 * directions[:-1])
+
+
+def test_an_objective_may_have_a_penalty(built):
+    report = built("line --loss penalised --learning-rate 0.2 --steps 150 --detail 4")
+    inputs = oracle.with_ones(X)
+    best = np.linalg.solve(inputs.T @ inputs / len(X) + np.diag([0.5, 0]), inputs.T @ Y / len(X))
+    assert list(report["result"]["parameters"].values()) == pytest.approx(best)
+    assert report["status"] == "converged"

@@ -1,8 +1,9 @@
 """Edits a workbook in a running LibreOffice, as a user would, with no forced recalculation.
 
-Run by a Python that has `uno`. Standard input is JSON: {"office", "file", "edits": [[name, offset, value]],
-"read": [names]}. After each edit it reads the names in order, then brings every other cell up to date.
-It prints, for each edit, the values and the seconds taken.
+Run by a Python that has `uno`. Standard input is JSON: {"office", "file", "edits", "read": [names]}. An edit
+is [name, offset, value], or a `Hands` method's name and arguments as {"do", "with", "save"}. After each it
+reads the names in order, then brings every other cell up to date. It prints, for each edit, the values and
+the seconds taken.
 """
 
 import json
@@ -16,6 +17,7 @@ from pathlib import Path
 import uno
 from com.sun.star.beans import PropertyValue
 from com.sun.star.connection import NoConnectException
+from com.sun.star.table import TableSortField
 
 
 def connect(pipe):
@@ -30,20 +32,71 @@ def connect(pipe):
     raise TimeoutError("LibreOffice did not start")
 
 
-def edit(document, job):
-    def cell(name, offset=0):
-        return document.NamedRanges.getByName(name).getReferredCells().getCellByPosition(0, offset)
+def properties(**values):
+    return tuple(PropertyValue(Name=name, Value=value) for name, value in values.items())
 
-    def value(name):
-        found = cell(name)
+
+class Hands:
+    """What people do to a sheet. A place is written like Data.B7:C9."""
+
+    def __init__(self, desktop, file):
+        self.desktop, self.url, self.document = desktop, Path(file).as_uri(), None
+        self.reopen()
+
+    def reopen(self):
+        if self.document:
+            self.document.close(True)
+        self.document = self.desktop.loadComponentFromURL(self.url, "_blank", 0, properties(Hidden=True))
+
+    def at(self, place):
+        sheet, cells = place.split(".")
+        return self.document.Sheets.getByName(sheet).getCellRangeByName(cells)
+
+    def named(self, name, offset=0):
+        return self.document.NamedRanges.getByName(name).getReferredCells().getCellByPosition(0, offset)
+
+    def value(self, name):
+        found = self.named(name)
         return None if found.getError() else found.getDataArray()[0][0]
 
-    for name, offset, number in job["edits"]:
+    def type(self, place, *entries):
+        for column, entry in enumerate(entries):
+            self.at(place).getCellByPosition(column, 0).setFormula(str(entry))
+
+    def cut(self, place, to):
+        self.at(place).Spreadsheet.moveRange(self.at(to).CellAddress, self.at(place).RangeAddress)
+
+    def copy(self, place, to):
+        self.at(place).Spreadsheet.copyRange(self.at(to).CellAddress, self.at(place).RangeAddress)
+
+    def sort(self, place, column):
+        fields = uno.Any(
+            "[]com.sun.star.table.TableSortField", (TableSortField(Field=column, IsAscending=False),)
+        )
+        self.at(place).sort(properties(SortFields=fields, ContainsHeader=False))
+
+    def insert(self, place, how):
+        mode = uno.Enum("com.sun.star.sheet.CellInsertMode", how)
+        self.at(place).Spreadsheet.insertCells(self.at(place).RangeAddress, mode)
+
+    def delete(self, place, how):
+        mode = uno.Enum("com.sun.star.sheet.CellDeleteMode", how)
+        self.at(place).Spreadsheet.removeRange(self.at(place).RangeAddress, mode)
+
+
+def edit(hands, job):
+    for each in job["edits"]:
         began = time.perf_counter()
-        cell(name, offset).setValue(number)
-        values = {name: value(name) for name in job["read"]}
-        document.calculate()
+        if isinstance(each, dict):
+            getattr(hands, each["do"])(*each.get("with", ()))
+        else:
+            hands.named(*each[:2]).setValue(each[2])
+        values = {name: hands.value(name) for name in job["read"]}
+        hands.document.calculate()
         yield {"values": values, "seconds": time.perf_counter() - began}
+        if isinstance(each, dict) and each.get("save"):
+            filter_name = properties(FilterName="Calc MS Excel 2007 XML")
+            hands.document.storeToURL(Path(each["save"]).as_uri(), filter_name)
 
 
 def main():
@@ -61,10 +114,9 @@ def main():
         )
         desktop = connect(pipe)
         try:
-            hidden = PropertyValue(Name="Hidden", Value=True)
-            document = desktop.loadComponentFromURL(Path(job["file"]).as_uri(), "_blank", 0, (hidden,))
-            print(json.dumps(list(edit(document, job))))
-            document.close(True)
+            hands = Hands(desktop, job["file"])
+            print(json.dumps(list(edit(hands, job))))
+            hands.document.close(True)
         finally:
             desktop.terminate()
             office.wait(60)

@@ -10,12 +10,12 @@ from functools import cached_property
 
 from gdsheet import limits
 from gdsheet.algebra.axes import PARAMETER, ROW, axis_of
-from gdsheet.algebra.expression import Equation, Expr, Kind, Op, Sym, symbols, walk
+from gdsheet.algebra.expression import Equation, Expr, Kind, Sym, symbols
 from gdsheet.algebra.to_excel import ExcelPrinter
 from gdsheet.errors import InputError
 from gdsheet.methods.optimizers import OPTIMIZERS
 from gdsheet.program.problem import Problem
-from gdsheet.program.ranges import MatrixForm, matrix_form, written_out
+from gdsheet.program.ranges import MatrixForm, matrix_form, work, written_out
 from gdsheet.program.recipe import ROW_LOSS
 from gdsheet.program.step import step_of
 
@@ -46,8 +46,8 @@ LIGHT, HEAVY = 40_000, 450_000
 LONG = 500  # rows, past which a block shows SHOWN of them and one line for the rest
 SHOWN = 200
 WIDE = 12  # parameters
-# Operations on array elements that LibreOffice gets through in about two and a half seconds.
-PATIENCE = 60_000_000
+# The `work` that LibreOffice gets through in about two and a half seconds.
+PATIENCE = 78_000_000
 _FEW_STEPS, _BATCH = 100, 16
 
 
@@ -90,7 +90,7 @@ class Plan:
         if design is None or any(symbol.kind == Kind.PARAMETER for symbol in symbols(recipe.objective)):
             return None
         form = matrix_form(recipe, design)
-        return form if form and _fit([form.row_loss]) else None
+        return form if form and _fit([form.row_loss + (form.normaliser or 0)]) else None
 
     def way(self, steps: int) -> Way:
         """For a sum over all training rows, at each of so many steps."""
@@ -176,16 +176,11 @@ class Plan:
         return self._numbers(self._step, self.block_rows) + given * self.block_rows
 
     def _work(self, way: Way) -> int:
-        """Operations on array elements for one step of every track."""
-        work = 0
+        """For one step of every track."""
         if way == Way.MATRIX and self.matrices:
-            work = self.matrices.operations
-        elif self.inlined:
-            summed = [
-                expr for symbol, expr in self.inlined.items() if symbol.kind in (Kind.ROW_LOSS, Kind.TERM)
-            ]
-            work = sum(1 + isinstance(node, Op) for expr in summed for node in walk(expr))
-        return work * self.rows * self._tracks
+            return self.matrices.work * self.rows * self._tracks
+        summed = [expr for s, expr in (self.inlined or {}).items() if s.kind in (Kind.ROW_LOSS, Kind.TERM)]
+        return sum(2 + work(expr) for expr in summed) * self.rows * self._tracks
 
 
 def _fit(exprs: Iterable[Expr]) -> bool:

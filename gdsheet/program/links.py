@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdsheet.algebra.expression import ZERO, Equation, Expr, Kind, Sym, call
+from gdsheet.algebra.expression import ZERO, Equation, Expr, Kind, Operand, Sym, call
 from gdsheet.algebra.logic import above, at_most, cases, if_error
 from gdsheet.algebra.simplify import add
 from gdsheet.algebra.to_numpy import Array
@@ -25,6 +25,7 @@ class Link:
     """No link: the loss is one of the residual. A lone sigmoid can still sort rows into two classes."""
 
     name = "residual"
+    can_overflow = False  # whether its loss over whole columns fails where a probability is below 1e-308
 
     def outputs(self, model: Model) -> list[Sym]:
         """Where the chain rule starts."""
@@ -37,8 +38,8 @@ class Link:
         """Forms of the predictions and the row's loss that suit a spreadsheet's whole columns."""
         return []
 
-    def quick_loss(self, model: Model) -> Expr | None:
-        """A row's loss in fewer operations, which may overflow."""
+    def normaliser(self, model: Model) -> Expr | None:
+        """A row's loss is this less Σ actual × score. It takes few operations, but may overflow."""
         return None
 
     def shares(self, outputs: Sequence[Expr]) -> list[Expr]:
@@ -88,13 +89,13 @@ class Sigmoid(Link):
         ]
         return [Equation(Sym(Kind.ROW_LOSS), add(*losses))]
 
-    def quick_loss(self, model: Model) -> Expr:
-        pairs = zip(model.scores, model.targets, strict=True)
-        return -add(*(actual * score + call("ln", 1 / (1 + call("exp", score))) for score, actual in pairs))
+    def normaliser(self, model: Model) -> Expr:
+        return add(*(_log_of_total(1, call("exp", score)) for score in model.scores))
 
 
 class Softmax(Link):
     name = "softmax"
+    can_overflow = True
 
     def outputs(self, model: Model) -> list[Sym]:
         return model.scores
@@ -116,6 +117,9 @@ class Softmax(Link):
             losses.append(actual * call("ln", add(1, *(call("exp", actual * lead) for lead in leads))))
         return [*equations, Equation(Sym(Kind.ROW_LOSS), add(*losses))]
 
+    def normaliser(self, model: Model) -> Expr:
+        return _log_of_total(*(call("exp", score) for score in model.scores))
+
     def contests(self, design: Array, actual: Array) -> tuple[Array, Array, Array]:
         inputs = design[:, :-1].reshape(*actual.shape, -1)
         advantages = (inputs[actual.argmax(axis=0), np.arange(actual.shape[1])] - inputs)[actual == 0]
@@ -126,6 +130,11 @@ class Softmax(Link):
 
     def scores(self, outputs: Sequence[Expr]) -> list[Expr]:
         return list(outputs)
+
+
+def _log_of_total(*terms: Operand) -> Expr:
+    """Through the reciprocal, an overflow is an error even in a program that has infinity."""
+    return -call("ln", 1 / add(*terms))
 
 
 def _softened(score: Expr) -> Expr:

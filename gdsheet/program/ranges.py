@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from gdsheet.algebra.axes import ROW, axis_of
 from gdsheet.algebra.expression import (
     ZERO,
     Equation,
@@ -15,8 +16,10 @@ from gdsheet.algebra.expression import (
     inlined_size,
     rewrite,
     substitute,
+    symbols,
     walk,
 )
+from gdsheet.algebra.functions import FUNCTIONS
 from gdsheet.algebra.program import Program
 from gdsheet.algebra.simplify import add
 from gdsheet.program.linear import Design
@@ -57,18 +60,30 @@ class MatrixForm:
 
     products: Mapping[Sym, Product]
     row_loss: Expr
-    quick_loss: Expr | None
     pulls: Mapping[tuple[Sym, ...], Sequence[Pull]]
+    # A quicker way to a classifier's loss: the link's normaliser, less each output times its actual value.
+    normaliser: Expr | None
+    actual: Mapping[Sym, Sym]
+    can_overflow: bool
 
     @property
-    def operations(self) -> int:
+    def work(self) -> int:
         """For one row of one step."""
         pulls = [pull for each in self.pulls.values() for pull in each]
-        exprs = [self.quick_loss or self.row_loss, *(pull.slope for pull in pulls)]
-        nodes = [node for expr in exprs for node in walk(expr)]
-        matrices = [self.products[n].inputs for n in nodes if isinstance(n, Sym) and n in self.products]
+        exprs = [self.normaliser or self.row_loss, *(pull.slope for pull in pulls)]
+        used = [node for expr in exprs for node in walk(expr) if isinstance(node, Sym)]
+        matrices = [self.products[symbol].inputs for symbol in used if symbol in self.products]
         matrices += [pull.inputs for pull in pulls]
-        return sum(map(len, matrices)) + len([node for node in nodes if isinstance(node, Op)])
+        return sum(map(work, exprs)) + sum(max(2, 2 * len(inputs) - 2) for inputs in matrices)
+
+
+def work(expr: Expr) -> int:
+    """What an expression over whole columns costs LibreOffice for each row. A single number costs nothing."""
+    if not isinstance(expr, Op):
+        return 0
+    columns = [arg for arg in expr.args if any(axis_of(symbol) == ROW for symbol in symbols(arg))]
+    own = 4 if expr.name in FUNCTIONS else 2 * (len(columns) - 1)
+    return own + sum(map(work, columns)) if columns else 0
 
 
 def matrix_form(recipe: Recipe, design: Design) -> MatrixForm | None:
@@ -99,10 +114,10 @@ def matrix_form(recipe: Recipe, design: Design) -> MatrixForm | None:
     for output in moving:
         slope = rewrite(substitute(recipe.deltas[output], written), multiplied)
         pulls.setdefault(products[output].weights, []).append(Pull(slope, products[output].inputs))
-    quick = recipe.link.quick_loss(recipe.model)
-    return MatrixForm(
-        products, rewrite(written[ROW_LOSS], multiplied), quick and rewrite(quick, multiplied), pulls
-    )
+    row_loss = rewrite(written[ROW_LOSS], multiplied)
+    normaliser = recipe.link.normaliser(recipe.model) if set(offsets.values()) == {ZERO} else None
+    actual = {form.output: form.actual for form in design.forms}
+    return MatrixForm(products, row_loss, pulls, normaliser, actual, recipe.link.can_overflow)
 
 
 def _products(design: Design) -> list[Product]:

@@ -27,7 +27,7 @@ from gdsheet.workbook.sheets import (
 )
 from gdsheet.workbook.sheets.descent import Track
 from gdsheet.workbook.sheets.figures import Charts
-from gdsheet.workbook.sums import ByMatrix, FromProducts, InOneCell, Sums
+from gdsheet.workbook.sums import FromProducts, InOneCell, Sums
 from gdsheet.workbook.xlsx.book import Sheet
 from gdsheet.workbook.xlsx.package import Package
 
@@ -61,7 +61,7 @@ class _Assembly:
         if self.way == Way.PRODUCTS and self.exact:
             return self.exact.products(rows)
         if self.way == Way.MATRIX and plan.matrices:
-            return ByMatrix(plan.matrices, chosen, setup.scope, partial(self.readings.matrix, rows=rows))
+            return self.readings.by_matrix(plan.matrices, rows)
         if self.way == Way.SUMPRODUCT and plan.inlined:
             return InOneCell(plan.inlined, chosen, setup.scope, not setup.problem.is_least_squares)
         return None
@@ -85,7 +85,7 @@ class _Assembly:
     def workbook(self) -> Workbook:
         setup, table = self.setup, self.readings
         main = self._track(setup.run, setup.rate)
-        final = {parameter: main.steps[parameter].at(-1) for parameter in setup.problem.free}
+        final = descent.last_step(setup, main.steps)
         outcome = result.write(setup, table, main, final)
         solved = self.exact.solve(final, outcome.review.rows) if self.exact else {}
         outcome.review.scope |= solved

@@ -60,15 +60,24 @@ class ByMatrix:
     rows: RowSet
     scope: Mapping[Sym, Expr]
     matrix: Callable[[tuple[Expr, ...]], Expr]
+    crossed: Callable[[Expr, tuple[Expr, ...]], Expr]  # cells that hold Σ column × each input
 
     @property
     def can_overflow(self) -> bool:
-        return self.form.quick_loss is None
+        return self.form.can_overflow
 
     def losses(self, point: Point) -> Expr:
-        scope = self._scope(point)
-        safe = self.rows.total(self.form.row_loss, scope)
-        return if_error(self.rows.total(self.form.quick_loss, scope), safe) if self.form.quick_loss else safe
+        form, scope = self.form, self._scope(point)
+        safe = self.rows.total(form.row_loss, scope)
+        if form.normaliser is None:
+            return safe
+        quick = self.rows.total(form.normaliser, scope)
+        for output, actual in form.actual.items():
+            inputs, weights, _ = form.products[output]
+            quick -= f.total(
+                self.crossed(actual, inputs), joined([point[parameter] for parameter in weights])
+            )
+        return if_error(quick, safe)
 
     def terms(self, point: Point) -> Totals:
         scope = self._scope(point)

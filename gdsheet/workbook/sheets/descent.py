@@ -11,7 +11,8 @@ from gdsheet.descent.run import Run
 from gdsheet.methods.optimizers import GRADIENT, NEXT, PARAMETERS, TIME
 from gdsheet.program.figures import STEP_NUMBER
 from gdsheet.program.recipe import LOSS
-from gdsheet.workbook.cells import Scope, Value, as_stored, value_of
+from gdsheet.workbook import formulas as f
+from gdsheet.workbook.cells import Cell, Scope, Value, as_stored, value_of
 from gdsheet.workbook.layout import Places, Stack, put_across
 from gdsheet.workbook.rows import Placed, in_cells
 from gdsheet.workbook.setup import Setup
@@ -67,6 +68,23 @@ def write(setup: Setup, sheet: Sheet, run: Run, scope: Scope, written: Placed, s
         if written:
             listing.next().at(detail).label(say("descent.divider"), PLAIN.but(bold=True, line="divider"))
     return cells
+
+
+def last_step(setup: Setup, steps: Placed) -> dict[Sym, Cell]:
+    """The parameters at the last step.
+
+    Counting a column first makes LibreOffice work it out from the top. Asked for the last cell alone, it
+    works back up the chain, runs out of depth, and does many steps twice.
+    """
+    free = setup.problem.free
+    listing = setup.table("last_step", len(free))
+    listing.name(setup.say("check.parameter"), [parameter.name for parameter in free])
+    columns = [steps[parameter] for parameter in free]
+    lasts = [
+        f.formula("IF(COUNT({})>=0,{})", each.whole, each.at(-1), value=each.at(-1).value) for each in columns
+    ]
+    cells = listing.column(setup.say("start.last")).put_each(lasts)
+    return {parameter: cells.at(place) for place, parameter in enumerate(free)}
 
 
 def _columns(setup: Setup, run: Run) -> list[Column]:

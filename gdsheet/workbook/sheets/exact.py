@@ -5,7 +5,6 @@ step corrects it for edits. A logistic loss is a bowl only close by, so there th
 """
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 
 import numpy as np
 
@@ -59,9 +58,7 @@ class ExactSheet:
         setup, training = self.setup, self.readings.training
         form = matrix_form(setup.recipe, self.design)
         assert form and setup.run.landscape.exact is not None
-        sums = ByMatrix(
-            form, self.readings.rows(training), setup.scope, partial(self.readings.matrix, rows=training)
-        )
+        sums = self.readings.by_matrix(form, training)
         if not setup.problem.is_least_squares:
             chances = map(RowSet.of(last_rows, training).range_of, setup.problem.model.predictions)
             curvature = self._put_curvature("newton.curvature", training, [p * (1 - p) for p in chances])

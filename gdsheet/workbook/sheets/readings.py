@@ -1,18 +1,23 @@
 """The table as the steps read it, on Workings: the one place that looks at Data, and only by position."""
 
+from functools import cache, partial
+
 import numpy as np
 
 from gdsheet.algebra.axes import ROW
 from gdsheet.algebra.expression import ONE, Expr, Sym, substitute
 from gdsheet.algebra.logic import all_of, when
 from gdsheet.descent.plan import WIDE
+from gdsheet.program.ranges import MatrixForm
 from gdsheet.program.recipe import COUNT, ROWS
 from gdsheet.workbook import formulas as f
-from gdsheet.workbook.cells import Cells, Scope, side_by_side
+from gdsheet.workbook.cells import Cells, Scope, joined, side_by_side
+from gdsheet.workbook.layout import put_across
 from gdsheet.workbook.rows import Placed, RowSet
 from gdsheet.workbook.setup import Setup
 from gdsheet.workbook.sheets.data import Typed, TypedTable
-from gdsheet.workbook.styles import INDEX, Role
+from gdsheet.workbook.styles import INDEX, NUMBER, Role
+from gdsheet.workbook.sums import ByMatrix
 
 _PLAIN, _TIDY = Role.DATA.cell, Role.DATA.cell.but(tidy=True)
 
@@ -63,6 +68,20 @@ class Readings:
 
     def rows(self, rows: slice) -> RowSet:
         return RowSet.of(self.columns, rows, self.named if rows == self.training else None)
+
+    def by_matrix(self, form: MatrixForm, rows: slice) -> ByMatrix:
+        chosen, setup = self.rows(rows), self.setup
+
+        @cache
+        def crossed(column: Expr, inputs: tuple[Expr, ...]) -> Expr:
+            setup.workings.caption(setup.say("workings.crossed"))
+            places = setup.workings.strip(setup.words.spell(column), len(inputs))
+            formula = f.column_products(
+                chosen.weighted(chosen.over_ranges(column, {})), self.matrix(inputs, rows)
+            )
+            return joined([cells.at(0) for cells in put_across(places, formula, NUMBER)]).fixed
+
+        return ByMatrix(form, chosen, setup.scope, partial(self.matrix, rows=rows), crossed)
 
     def matrix(self, inputs: tuple[Expr, ...], rows: slice) -> Expr:
         """These columns side by side. They are written out again only if they do not already stand so."""
