@@ -227,9 +227,10 @@ class Listing:
     def reserve(self, headings: Sequence[Heading]) -> list[Places]:
         reserved = [self.next() for _ in headings]
         for places, heading in zip(reserved, headings, strict=True):
+            needed = self.sheet.widths.get(places.column, 0)  # by the blocks above
             places.on(self.headings).heading(heading.text, heading.role.heading)
             if heading.width:
-                self.sheet.widths[places.column] = heading.width
+                self.sheet.widths[places.column] = max(needed, heading.width)
         if self._groups:
             for group, members in groupby(
                 zip(reserved, headings, strict=True), key=lambda pair: pair[1].group

@@ -18,7 +18,7 @@ from gdsheet.workbook.layout import Heading
 from gdsheet.workbook.styles import Role
 from gdsheet.workbook.xlsx.book import COLUMN_WIDTH
 
-_LONGEST_HEADING, _WIDEST = 70, 32
+_LONGEST_HEADING, _WIDEST = 70, 36
 _MEASURES = (Kind.MEASURE, Kind.ROW_MEASURE, Kind.PARAMETER_MEASURE)
 ROLES = {
     **dict.fromkeys([Kind.DATA, Kind.ONE, Kind.SCALED, Kind.AXIS], Role.DATA),
