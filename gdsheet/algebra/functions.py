@@ -39,6 +39,7 @@ FUNCTIONS = {
     "abs": Function("np.abs({0})", "ABS({0})", "Math.abs({0})", lambda u, f: call("sign", u)),
     "sin": Function("np.sin({0})", "SIN({0})", "Math.sin({0})", lambda u, f: call("cos", u)),
     "cos": Function("np.cos({0})", "COS({0})", "Math.cos({0})", lambda u, f: -call("sin", u)),
+    "atan": Function("np.arctan({0})", "ATAN({0})", "Math.atan({0})", lambda u, f: 1 / (1 + u**2)),
     "tanh": Function(
         "np.tanh({0})",
         "TANH({0})",

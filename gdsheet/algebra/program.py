@@ -1,11 +1,11 @@
 """Named equations, from which each target takes those that it needs."""
 
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 
 import numpy as np
 
 from gdsheet.algebra.expression import Equation, Expr, Sym, symbols
-from gdsheet.algebra.to_numpy import Array, Numbers, prepared
+from gdsheet.algebra.to_numpy import Array, Numbers, Prepared, prepared
 
 
 class Program:
@@ -17,7 +17,7 @@ class Program:
         self.definitions: dict[Sym, Expr] = {**base.definitions, **self._own} if base else self._own
         self._place = {symbol: place for place, symbol in enumerate(self.definitions)}
         self._uses: dict[Sym, list[Sym]] = {}
-        self._functions: dict[Sym, Callable[[Mapping[Sym, Numbers]], Array]] = {}
+        self._functions: dict[Sym, Prepared] = {}
 
     def __getitem__(self, symbol: Sym) -> Expr:
         return self.definitions[symbol]
@@ -43,7 +43,7 @@ class Program:
                 pending += self.uses(symbol)
         return [Equation(symbol, self[symbol]) for symbol in sorted(found, key=self._place.__getitem__)]
 
-    def function(self, symbol: Sym) -> Callable[[Mapping[Sym, Numbers]], Array]:
+    def function(self, symbol: Sym) -> Prepared:
         """One equation as numpy code."""
         if self.base and symbol not in self._own:
             return self.base.function(symbol)

@@ -14,6 +14,7 @@ from gdsheet.algebra.printer import Printer
 Array = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Numbers = Array | float
+Prepared = Callable[[Mapping[Sym, Numbers]], Array]
 
 _ALONG_AXES = {"sum": "summed({})", "stack": "np.array(({},))", "at": "looked_up({})"}
 
@@ -97,7 +98,7 @@ def evaluate(expr: Expr, value_of: Callable[[Any], Any], *, strict: bool = False
         return function(values)
 
 
-def prepared(expr: Expr) -> Callable[[Mapping[Sym, Numbers]], Array]:
+def prepared(expr: Expr) -> Prepared:
     """An expression as a function of its symbols' values, to be called many times."""
     leaves: dict[Any, int] = {}
     code = NumpyPrinter(lambda leaf: f"v[{leaves.setdefault(leaf, len(leaves))}]")(expr)

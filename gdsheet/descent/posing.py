@@ -9,9 +9,9 @@ from gdsheet.algebra.expression import Kind, Sym
 from gdsheet.algebra.to_text import text
 from gdsheet.data import Table
 from gdsheet.descent import units
-from gdsheet.descent.curve_search import MOST_PARAMETERS, Curve, rough_start
+from gdsheet.descent.curve_search import Curve, rough_start, search
 from gdsheet.descent.reading import read
-from gdsheet.descent.start import seeded_start
+from gdsheet.descent.start import seeded_start, with_bends_spread
 from gdsheet.errors import InputError, suggestion
 from gdsheet.program.model import Model
 from gdsheet.program.problem import Problem
@@ -34,9 +34,7 @@ def pose(table: Table, settings: Settings) -> Problem:
         settings.scale == "auto" and not (names_a_rate or names_a_start)
     )
     linear = model.is_linear(model.scores if problem.classes else problem.link.outputs(model), problem.free)
-    searchable = (
-        not linear and problem.is_curve and len(model.parameters) <= MOST_PARAMETERS and model.inlined
-    )
+    searchable = problem.is_searchable
     if settings.scale == "standard" or (may_scale and not searchable and problem.scaling_would_help()):
         problem = problem.standardised()
     if not linear:
@@ -45,7 +43,8 @@ def pose(table: Table, settings: Settings) -> Problem:
         problem = _searched(problem, given, may_scale=may_scale)
     elif may_scale and problem.is_network:
         target = problem.known()[model.targets[0]]
-        scaling, start = units.for_network(problem.scaling, dict(problem.start), problem.free, target)
+        start = dict(problem.start) if problem.classes else with_bends_spread(problem)
+        scaling, start = units.for_network(problem.scaling, start, problem.free, target)
         problem = replace(problem, scaling=scaling, start=start | given)
     _require_defined(problem)
     return replace(problem, was_suited=may_scale)
@@ -56,10 +55,13 @@ def _searched(problem: Problem, given: Mapping[Sym, float], *, may_scale: bool) 
     if not sought:
         return problem
     curve = Curve(problem.model, sought, {**problem.start, **problem.known()})
-    scaling, start = problem.scaling, {**problem.start, **(rough_start(curve, problem.settings.seed) or {})}
+    if (best := search(curve, problem.settings.seed)) is None:
+        return problem
+    scaling, start = problem.scaling, {**problem.start, **rough_start(curve, best)}
     if may_scale:
-        scaling, start = units.for_curve(scaling, curve, start)
-    return replace(problem, scaling=scaling, start=start)
+        scaling, start = units.for_curve(scaling, curve.thinned, start)
+    searched = best / [scaling.units.get(p, 1.0) for p in sought] if sought == problem.free else None
+    return replace(problem, scaling=scaling, start=start, searched=searched)
 
 
 def _require_known_parameters(model: Model, settings: Settings) -> None:

@@ -10,6 +10,7 @@ from gdsheet.algebra.axes import trail
 from gdsheet.algebra.expression import Carry, Sym
 from gdsheet.algebra.program import Values
 from gdsheet.algebra.to_numpy import Array, Indices, Numbers
+from gdsheet.descent.best_fit import best_fit
 from gdsheet.descent.engine import History, batches
 from gdsheet.descent.landscape import Landscape
 from gdsheet.methods.optimizers import GRADIENT, PARAMETERS, RATE, Optimizer
@@ -141,10 +142,19 @@ class Run:
         return self.problem.in_original_units(self.path[-1])
 
     @cached_property
+    def best_point(self) -> Array | None:
+        """The optimum where it is known, or else a curve's best fit."""
+        return self.landscape.exact if self.problem.design else best_fit(self.problem, self.path[-1])
+
+    @cached_property
     def exact(self) -> dict[str, float] | None:
-        """The optimum in original units, where it is known."""
-        exact = self.landscape.exact
-        return None if exact is None else self.problem.in_original_units(exact)
+        """The best point in original units."""
+        return None if self.best_point is None else self.problem.in_original_units(self.best_point)
+
+    @property
+    def exact_loss(self) -> float:
+        assert self.best_point is not None
+        return self.problem.loss_at(self.best_point)
 
     @property
     def accuracy(self) -> float | None:

@@ -23,7 +23,7 @@ def for_curve(scaling: Scaling, curve: Curve, start: Start) -> tuple[Scaling, St
     with np.errstate(all="ignore"):
         slopes = curve.slopes(np.array([[start[parameter] for parameter in curve.sought]]))[0]
         sizes = np.sqrt(np.mean(slopes**2, axis=1))
-    if not 1e-100 < sizes.min() <= sizes.max() < 1e100 or sizes.max() < _ALIKE * sizes.min():
+    if not 1e-150 < sizes.min() <= sizes.max() < 1e150 or sizes.max() < _ALIKE * sizes.min():
         return scaling, start
     height = np.std([curve.known[target] for target in curve.model.targets]) or 1.0
     units = {p: round_down(1.5 * height / size) for p, size in zip(curve.sought, sizes, strict=True)}
@@ -31,7 +31,7 @@ def for_curve(scaling: Scaling, curve: Curve, start: Start) -> tuple[Scaling, St
     model = Model(
         tuple(Equation(symbol, substitute(expr, counted)) for symbol, expr in scaling.model.equations)
     )
-    moved = {parameter: float(f"{start[parameter] / unit:.6g}") for parameter, unit in units.items()}
+    moved = {parameter: float(f"{start[parameter] / unit:.15g}") for parameter, unit in units.items()}
     return _with_units(scaling, model, units), {**start, **moved}
 
 

@@ -37,7 +37,7 @@ def outcome(page: Page) -> Blocks:
         else Fold(say("result.all_parameters"), [table], "bulk")
     )
     if run.exact:
-        yield Text(say("result.exact"), "note")
+        yield Text(say("result.exact" if problem.design else "result.best"), "note")
     if run.accuracy is not None:
         yield Text(say("result.accuracy", share=f"{run.accuracy:.1%}"))
     if run.test_accuracy is not None:
@@ -60,7 +60,10 @@ def _parameters(page: Page) -> HtmlTable:
     if problem.scaling.conversions:
         columns[say("table.original")] = [*(run.result[name] for name in names), run.final_loss]
     if run.exact:
-        columns[say("table.exact")] = [*(run.exact[name] for name in names), run.landscape.lowest_loss]
+        columns[say("table.exact" if problem.design else "table.best")] = [
+            *(run.exact[name] for name in names),
+            run.exact_loss,
+        ]
     inputs = inputs_of(problem.original)
     labels = [page.math(p) + (f" ({inputs[p].name})" if p in inputs else "") for p in problem.free]
     labels.append(escape(page.catalogue("word.loss")))

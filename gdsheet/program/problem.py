@@ -22,6 +22,7 @@ from gdsheet.program.step import slopes
 from gdsheet.settings import Settings
 
 Rows = slice | Indices
+_SEARCHABLE = 12  # parameters
 _CHUNK = 200_000  # numbers in one array, when many points are worked out together
 
 
@@ -34,6 +35,7 @@ class Problem:
     scaling: Scaling
     loss: Loss
     start: Mapping[Sym, float]  # of every parameter, in the units descended in
+    searched: Array | None = None  # a curve's best fit, if the search for a start has come upon it
     was_suited: bool = False  # whether gdsheet was free to choose the scaling
 
     @property
@@ -117,13 +119,25 @@ class Problem:
         return self.design_for(self.original) if self.scaling.columns else self.design
 
     @cached_property
-    def is_least_squares(self) -> bool:
-        if self.design is None or self.loss.of_residual is None:
+    def has_squared_loss(self) -> bool:
+        if self.loss.of_residual is None:
             return False
         if any(symbol.kind == Kind.PARAMETER for symbol in symbols(self.recipe.objective)):
             return False
         samples = evaluate(self.loss.of_residual(ONE), {ONE: [1.0, -2.0, 30.0]}.__getitem__)
         return bool(np.allclose(samples, self.recipe.gain / 2 * np.array([1.0, 4.0, 900.0])))
+
+    @property
+    def is_least_squares(self) -> bool:
+        return self.design is not None and self.has_squared_loss
+
+    @property
+    def is_searchable(self) -> bool:
+        """Whether it is a curve, small enough to try many guesses on."""
+        linear = self.classes and self.model.is_linear(self.model.scores, self.free)
+        return (
+            self.is_curve and not linear and len(self.parameters) <= _SEARCHABLE and bool(self.model.inlined)
+        )
 
     @property
     def is_network(self) -> bool:

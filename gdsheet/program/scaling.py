@@ -104,8 +104,9 @@ def would_crawl(scaling: Scaling, training: Mapping[Sym, Numbers], *, linear: bo
     raw = np.array([evaluate(column.term, values.__getitem__) for column in scaling.columns])
     scaled = np.array([evaluate(column.equation.expr, values.__getitem__) for column in scaling.columns])
     sizes = np.sqrt(np.mean(raw**2, axis=1))
-    # Seeded weights and activations expect inputs of about unit size.
-    if not linear and (sizes.max() > 3 or sizes.min() < 1 / 3):
+    # Seeded weights and activations expect inputs of about unit size, with 0 among them.
+    off_centre = np.abs(raw.mean(axis=1)) > 1.01 * raw.std(axis=1)
+    if not linear and (sizes.max() > 3 or sizes.min() < 1 / 3 or off_centre.any()):
         return True
     if sizes.max() > CRAWLS * sizes.min():
         return True

@@ -50,7 +50,7 @@ def as_dict(run: Run, say: Catalogue) -> dict[str, Any]:
             for step, (loss, point, gradient) in enumerate(steps)
         ],
         "result": _result(run),
-        "exact": {"loss": run.landscape.lowest_loss, "parameters": run.exact} if run.exact else None,
+        "exact": {"loss": run.exact_loss, "parameters": run.exact} if run.exact else None,
     }
     if problem.batched:
         epochs = zip(run.epoch_steps.tolist(), run.epoch_losses.tolist(), strict=True)

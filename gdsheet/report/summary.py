@@ -26,7 +26,9 @@ def summary(run: Run, options: Mapping[str, object], say: Catalogue) -> list[tup
         "data": _data(run, say),
         "descent": _descent(run, say),
         "result": _result(run, say),
-        "exact": [_fit(run, run.exact, run.landscape.lowest_loss, say)] if run.exact else [],
+        "exact" if run.problem.design else "best": [_fit(run, run.exact, run.exact_loss, say)]
+        if run.exact
+        else [],
         "compared": [
             say("summary.fit", fit=contender_name(other, say), loss=typed(other.final_loss))
             for other in run.contenders

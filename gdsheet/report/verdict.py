@@ -3,14 +3,20 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
+
 from gdsheet.algebra.numerals import fixed
+from gdsheet.algebra.to_text import text
 from gdsheet.descent.plan import STEP_COUNTS
+from gdsheet.descent.rounding import round_down
 from gdsheet.descent.run import Run
 from gdsheet.locales import Catalogue, Message
 from gdsheet.program.verdict import Advice, Status
 
 # Shrinking the error ten-thousandfold takes about this many steps per unit of 1 / (rate × curvature).
 _SETTLING = math.log(1e4)
+_FAR = 5  # times its own range, for a column such as the year
+_LONG_RUN = 1000
 
 
 def sentence(run: Run, say: Catalogue) -> str:
@@ -27,6 +33,10 @@ def remedies(run: Run) -> Iterator[Message]:
     problem, dependent = run.problem, run.landscape.dependent
     if run.status != Status.CONVERGED and run.outcome.reason not in ("learnt", "no-optimum"):
         yield from _for_a_poor_run(run)
+    elif (
+        problem.is_curve and run.exact and run.final_loss > 1.01 * run.exact_loss + 1e-9 * problem.first_loss
+    ):
+        yield Message("remedy.local_minimum")
     if run.cut_short:
         yield Message("remedy.cut_short", steps=run.steps)
     if not problem.is_network and len(problem.free) > problem.rows * len(problem.model.predictions):
@@ -39,15 +49,25 @@ def _for_a_poor_run(run: Run) -> Iterator[Message]:
     problem, curvatures = run.problem, run.landscape.curvatures
     if run.outcome.reason == "plateau":
         yield Message("remedy.stuck")
-    elif (
-        problem.is_curve
-        and not problem.scaling.units
-        and (problem.settings.init or problem.settings.learning_rate)
-    ):
-        yield Message("remedy.curve")
+    elif problem.is_curve and (remedy := _for_a_curve(run)):
+        yield remedy
     elif not problem.is_curve and not problem.scaling.columns and problem.scaling_would_help():
         yield Message("remedy.unscaled")
     elif curvatures is not None and _SETTLING * curvatures[0] / curvatures[-1] > STEP_COUNTS[-1]:
         yield Message("remedy.valley", ratio=f"{curvatures[0] / curvatures[-1]:,.0f}")
     elif run.outcome.advice == Advice.MORE_STEPS and not run.cut_short:
         yield Message("remedy.more_steps", steps=2 * run.steps)
+
+
+def _for_a_curve(run: Run) -> Message | None:
+    problem = run.problem
+    for column in problem.model.inputs:
+        values = problem.columns[column]
+        if 0 < _FAR * np.ptp(values) < values.min():
+            unit = round_down(float(np.ptp(values)), (1,))
+            origin = f"({text(column)} - {values.min() // unit * unit:.12g})"
+            if origin.replace(" ", "")[1:-1] not in (problem.settings.model or "").replace(" ", ""):
+                return Message("remedy.far_input", name=text(column), shifted=origin)
+    if not problem.was_suited and problem.settings.scale == "auto":
+        return Message("remedy.curve")
+    return Message("remedy.curved_valley") if run.optimizer.is_plain and run.steps >= _LONG_RUN else None

@@ -11,6 +11,7 @@ from gdsheet.report.addresses import Addresses
 from gdsheet.workbook.cells import Cells, Name
 from gdsheet.workbook.setup import Setup
 from gdsheet.workbook.sheets import (
+    answer,
     compare,
     data,
     descent,
@@ -90,6 +91,7 @@ class _Assembly:
         solved = self.exact.solve(final, outcome.review.rows) if self.exact else {}
         outcome.review.scope |= solved
         sentence = verdict.write(setup, outcome.review)
+        best = answer.find(setup, table, outcome.review, sentence.converged)
         warning = faults.in_the_table(setup, self.data.typed, table)
         self.data.finish(table, warning)
         shown = inspect.write(setup, table, main, self.rest)
@@ -105,7 +107,7 @@ class _Assembly:
             runs = zip(setup.run.contenders, sheet.rates, strict=True)
             tracks = [self._track(run, rate, number) for number, (run, rate) in enumerate(runs, 1)]
             pictures.insert(0, sheet.finish(tracks, charts))
-        start.write(setup, start.Findings(outcome, sentence, warning, shown.gradient_check, pictures))
+        start.write(setup, start.Findings(outcome, sentence, best, warning, shown.gradient_check, pictures))
         names = {key: sheet.name for key, sheet in setup.tabs.items()}
         return Workbook(Package(setup.book), Addresses(partial(self._address, main), names))
 

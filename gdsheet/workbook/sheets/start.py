@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gdsheet.algebra.axes import member
-from gdsheet.algebra.expression import Expr, Sym, call, substitute
+from gdsheet.algebra.expression import call, substitute
 from gdsheet.algebra.logic import above, all_of, at_most, equal, fails
-from gdsheet.program.convergence import EXACT, LOWEST_LOSS, exact_in_original_units
 from gdsheet.program.verdict import STABLE_RATE
 from gdsheet.report.wording import model_lines
 from gdsheet.workbook import formulas as f
@@ -14,6 +12,7 @@ from gdsheet.workbook.cells import Cell, Name, Scope
 from gdsheet.workbook.layout import Line
 from gdsheet.workbook.setup import Setup
 from gdsheet.workbook.sheets import faults, guide, phrases
+from gdsheet.workbook.sheets.answer import Answer
 from gdsheet.workbook.sheets.data import FINE
 from gdsheet.workbook.sheets.exact import WITHHELD
 from gdsheet.workbook.sheets.panel import Panel
@@ -33,6 +32,7 @@ class Findings(NamedTuple):
 
     result: Result
     verdict: Sentence
+    answer: Answer | None
     table_fault: Cell
     gradient_check: Cell
     charts: Sequence[Chart]
@@ -129,21 +129,18 @@ class _Start:
             sheet.accept([constant], say("input.share"), 0, 1)
 
     def parameters(self) -> None:
-        say, problem, panel = self.say, self.problem, self.panel
-        scaled, solved = bool(problem.scaling.conversions), member(EXACT, problem.free[0]) in self.scope
+        say, problem, answer = self.say, self.problem, self.findings.answer
+        scaled = bool(problem.scaling.conversions)
         headings = ["first_scaled", "last_scaled", "original"] if scaled else ["first", "last"]
-        _, line = panel.labelled(say("check.parameter"), Role.PARAMETER.heading.but(align="left"))
-        for key in [*headings, "exact"] if solved else headings:
+        _, line = self.panel.labelled(say("check.parameter"), Role.PARAMETER.heading.but(align="left"))
+        for key in [*headings, answer.key] if answer else headings:
             line.next().heading(say(f"start.{key}"), Role.PARAMETER.heading)
         found: Scope = {}
         best: Scope = {}
         for parameter in problem.parameters:
             label = self.setup.words.parameter(parameter)
-            start, line = self.input(
-                label if parameter in problem.free else say("start.frozen", name=label),
-                self.setup.starts[parameter],
-                {},
-            )
+            label = label if parameter in problem.free else say("start.frozen", name=label)
+            start, line = self.input(label, self.setup.starts[parameter], {})
             self.sheet.accept([start], say("input.number"))
             cell = line.put(self.scope[parameter], Role.PARAMETER.cell)
             if scaled:
@@ -151,18 +148,11 @@ class _Start:
                     substitute(problem.scaling.original(parameter), self.scope), Role.PARAMETER.cell
                 )
             found[parameter] = self.book.define(f"final_{parameter.name}", cell)
-            if solved:
-                best[parameter] = line.put(self._exact(parameter)).fixed
+            if answer:
+                excuse = say(f"start.{answer.excuse}") if answer.excuse else WITHHELD
+                best[parameter] = line.put(f.either(answer.valid, answer.parameters[parameter], excuse)).fixed
         self._put_losses(scaled)
         self._put_equations(found, best)
-
-    def _exact(self, parameter: Sym) -> Expr:
-        value = substitute(exact_in_original_units(self.problem, parameter), self.scope)
-        if LOWEST_LOSS in self.scope:
-            return f.or_else(1 * value, self.say("start.withheld"))
-        return f.either(
-            self.findings.verdict.converged, value, WITHHELD
-        )  # a Newton step is exact only from close by
 
     def _put_losses(self, scaled: bool) -> None:
         _, line = self.panel.labelled(self.say("start.loss"))
@@ -170,17 +160,19 @@ class _Start:
         if scaled:
             line.put(self.measures["loss"], Role.ERROR.cell)
         self.book.bind(self.loss_name, line.put(self.measures["loss"], Role.ERROR.cell))
-        if LOWEST_LOSS in self.scope:
-            line.put(f.or_else(self.scope[LOWEST_LOSS], WITHHELD))
+        if (answer := self.findings.answer) and answer.loss:
+            line.put(f.either(answer.valid, answer.loss, WITHHELD))
 
     def _put_equations(self, found: Scope, best: Scope) -> None:
-        say, longest = self.say, model_lines(self.problem, self.say)[0] + "0000" * len(found)
+        say, answer = self.say, self.findings.answer
+        longest = model_lines(self.problem, say)[0] + "0000" * len(found)
         if fitted := phrases.equation(self.setup, found):
             shown = f.either(self.findings.verdict.diverged, WITHHELD, f.or_else(fitted, WITHHELD))
             self.panel.sentence(say("start.fitted"), shown, PROSE.but(bold=True), longest)
-        if LOWEST_LOSS in self.scope and (exact := phrases.equation(self.setup, best)):
+        if answer and answer.excuse and (equation := phrases.equation(self.setup, best)):
+            excuse = say(f"start.{answer.excuse}_words")
             self.panel.sentence(
-                say("start.exact_equation"), f.or_else(exact, say("start.withheld_words")), PROSE, longest
+                say(f"start.{answer.key}_equation"), f.either(answer.valid, equation, excuse), PROSE, longest
             )
 
     def check(self) -> None:
