@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from gdsheet.algebra.expression import Expr, Kind, Num, Sym
 from gdsheet.algebra.numerals import RAISED, typed
-from gdsheet.algebra.printer import ATOM, PRODUCT, Printer
+from gdsheet.algebra.printer import ATOM, POWER, PRODUCT, Printer
 
 _FORMS = {
     Kind.ONE: "1",
@@ -47,6 +47,10 @@ class TextPrinter(Printer):
 
     def number(self, value: float) -> str:
         return "½" if value == 0.5 else typed(value, 12)
+
+    def precedence(self, expr: Expr) -> int:
+        # Without brackets, ∂E/∂a² would square the a.
+        return POWER if isinstance(expr, Sym) and expr.kind == Kind.GRADIENT else super().precedence(expr)
 
     def power(self, base: Expr, exponent: Expr) -> str:
         if isinstance(exponent, Num) and exponent.value.is_integer() and exponent.value < 100:
