@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
-from gdsheet.algebra.axes import of, with_total
-from gdsheet.algebra.expression import Expr, Kind, Op, Sym, walk
-from gdsheet.classroom.mistakes import gradient_mistakes, row_mistakes, update_mistakes
-from gdsheet.classroom.outline import BLANK_TABLE, WORKED_ROW, Outline
+from gdsheet.algebra.axes import of
+from gdsheet.algebra.expression import Expr, Kind, Sym, substitute
+from gdsheet.classroom import judgement, rules
+from gdsheet.classroom.mistakes import gradient_mistakes, loss_mistakes, row_mistakes, update_mistakes
+from gdsheet.classroom.outline import WORKED_ROW, Outline
 from gdsheet.classroom.paper import Item, Mistake, Paper, PrintedTable, Spot
 from gdsheet.methods.optimizers import RATE
-from gdsheet.program.recipe import ROWS
+from gdsheet.program.recipe import LOSS, ROWS
 from gdsheet.report.wording import title_of
 
 
@@ -20,7 +22,8 @@ def compose(outline: Outline, rate: float) -> Paper:
     return Paper(
         title=title_of(problem, outline.words.say),
         language=problem.settings.lang,
-        rules=list(_rules(outline, constants)),
+        rules=rules.as_text(outline, constants),
+        printed_rules=rules.as_mathml(outline, constants),
         constants={Spot.of(symbol): value for symbol, value in constants.items()},
         givens=outline.givens,
         items=[item for step in range(outline.steps) for item in _items(outline, step)],
@@ -29,7 +32,7 @@ def compose(outline: Outline, rate: float) -> Paper:
 
 
 def _items(outline: Outline, step: int) -> Iterator[Item]:
-    """Rows first, then each parameter from top to bottom."""
+    """Rows first, then the loss, then each parameter from top to bottom."""
     words, recipe = outline.words, outline.problem.recipe
 
     def item(symbol: Sym, row: int, expr: Expr, formula: str, mistakes: list[Mistake]) -> Item:
@@ -47,10 +50,11 @@ def _items(outline: Outline, step: int) -> Iterator[Item]:
 
     for row in outline.rows:
         yield from (in_row(symbol, expr, row) for symbol, expr in outline.working)
+    yield item(LOSS, 0, outline.loss, rules.spell(words, outline.loss), loss_mistakes(outline, step))
     for term, expr in recipe.terms:
         yield from (in_row(term, expr, row) for row in outline.rows)
         gradient = of(Kind.GRADIENT, term)
-        formula = words.spell(_adding_up(recipe.totals[gradient], words.spell(expr)))
+        formula = rules.spell(words, substitute(recipe.totals[gradient], {term: expr}))
         yield item(
             gradient, 0, recipe.totals[gradient], formula, gradient_mistakes(outline, term, expr, step)
         )
@@ -58,17 +62,38 @@ def _items(outline: Outline, step: int) -> Iterator[Item]:
             yield item(symbol, 0, rule, words.spell(rule), update_mistakes(outline, symbol, rule, step))
 
 
-def _adding_up(expr: Expr, spelt: str) -> Expr:
-    return with_total(expr, Sym(Kind.VALUE, f"Σ({spelt})"))
+def with_judgement(outline: Outline, paper: Paper) -> Paper:
+    say, rate = outline.words.say, outline.words.spell(RATE)
+    name = f"answer_step0_judgement_{_target(outline)}"
+    item = Item(judgement.JUDGEMENT, judgement.CHOICE, name, say("classroom.question.title"), "", [])
+    headings = [say("classroom.question.rate", number=spot.row) for spot in judgement.RATES]
+    return replace(
+        paper,
+        givens=[*paper.givens, *judgement.GIVENS],
+        items=[*paper.items, item],
+        question=[["", *headings, say("classroom.question.answer")], [rate, *judgement.RATES, item.spot]],
+    )
+
+
+def _plain(text: str) -> str:
+    return "_".join(re.findall("[a-z0-9]+", text.lower()))[:60]
+
+
+def _target(outline: Outline) -> str:
+    """What the whole model predicts, for the name of an answer that belongs to no one parameter."""
+    first, *other_classes = outline.problem.model.targets
+    return _plain(first.name.partition("=")[0] if other_classes else first.name) or "y"
 
 
 def _identifier(outline: Outline, symbol: Sym) -> str:
     """Unique among a step's quantities, whatever the case or script of the user's names."""
+    if symbol == LOSS:
+        return f"loss_{_target(outline)}"
     problem = outline.problem
     every = [s for s, _ in problem.recipe.row] + [s for p in problem.free for s in outline.lines(p)]
 
     def plain(each: Sym) -> str:
-        return "_".join(re.findall("[a-z0-9]+", f"{each.kind} {each.name} {each.owner}".lower()))[:60]
+        return _plain(f"{each.kind} {each.name} {each.owner}")
 
     alike = [other for other in every if plain(other) == plain(symbol)]
     return plain(symbol) + f"__{alike.index(symbol) + 1}" * (len(alike) > 1)
@@ -76,7 +101,7 @@ def _identifier(outline: Outline, symbol: Sym) -> str:
 
 def _title(outline: Outline, symbol: Sym) -> str:
     words = outline.words
-    if symbol.kind in (Kind.TERM, Kind.GRADIENT, Kind.UPDATE, Kind.NEXT):
+    if symbol.kind in (Kind.LOSS, Kind.TERM, Kind.GRADIENT, Kind.UPDATE, Kind.NEXT):
         return words.say(f"classroom.quantity.{symbol.kind}", name=symbol.name)
     return words.owned(symbol)
 
@@ -93,53 +118,8 @@ def _tables(outline: Outline, step: int) -> list[PrintedTable]:
     for row in outline.rows:
         working.append([str(row), *(outline.spot(column.symbol, step, row) for column in outline.columns)])
         updates.append([str(row), *(outline.spot(column.symbol, step, row) for column in terms)])
+    loss = [outline.spot(LOSS, step) if c.symbol == outline.above_loss else "" for c in outline.columns]
+    working.append([_title(outline, LOSS), *loss])
     for label, *line in zip(outline.line_labels.values(), *map(outline.lines, problem.free), strict=True):
         updates.append([label, *(outline.spot(symbol, step) for symbol in line)])
     return [updates[:2], working, [updates[0], *updates[2:]]]
-
-
-def _rules(outline: Outline, constants: dict[Sym, float]) -> Iterator[tuple[str, str]]:
-    words, problem = outline.words, outline.problem
-    say, recipe = words.say, problem.recipe
-
-    def stated(equations: list[tuple[Sym, Expr]]) -> str:
-        return "\n".join(f"{words.owned(symbol)} = {words.spell(expr)}" for symbol, expr in equations)
-
-    functions = {node.name for _, expr in recipe.forward for node in walk(expr) if isinstance(node, Op)}
-    defined = [say(f"classroom.function.{name}") for name in ("sigmoid", "relu") if name in functions]
-    yield say("classroom.rule.model"), "\n".join([stated(list(recipe.forward)), *defined])
-    if problem.scaling.columns:
-        scaled = [words.spell(column.symbol) for column in problem.scaling.columns]
-        yield say("classroom.rule.inputs"), say("classroom.rule.scaled", names=scaled)
-    if problem.scaling.units:
-        yield say("classroom.rule.units"), say("classroom.rule.round_units")
-    row_loss = (
-        say(f"classroom.function.{problem.loss.link}_loss")
-        if problem.loss.link
-        else words.spell(recipe.row_loss.expr)
-    )
-    loss = f"E = {words.spell(_adding_up(recipe.objective, row_loss))}"
-    yield (
-        say("classroom.rule.loss"),
-        say("classroom.rule.named", rule=loss, name=say(f"loss.{problem.loss.name}.name")),
-    )
-    if outline.level != BLANK_TABLE:
-        yield say("classroom.rule.residual"), stated(list(recipe.residuals))
-        if recipe.backward:
-            bracket = [say("classroom.function.relu_slope")] * ("relu" in functions)
-            yield say("classroom.rule.backward"), "\n".join([stated(list(recipe.backward)), *bracket])
-        term, expr = recipe.terms[0]
-        gradient = of(Kind.GRADIENT, term)
-        rule = stated([(gradient, _adding_up(recipe.totals[gradient], words.spell(expr)))])
-        yield say("classroom.rule.gradient"), say("classroom.rule.column_sum", rule=rule)
-    if outline.level != BLANK_TABLE or outline.optimizer.state:
-        name = problem.free[0].name
-        *rules, (_, following) = outline.optimizer.rules(problem.free[0])
-        lines = [
-            stated(list(rules)),
-            f"{say('classroom.quantity.next', name=name)} = {words.spell(following)}",
-        ]
-        aside = "classroom.rule.with_state" if outline.optimizer.state else "classroom.rule.alike"
-        yield say("classroom.rule.update"), say(aside, rule=say("language.comma").join(lines))
-    values = [f"{words.spell(symbol)} = {value:.12g}" for symbol, value in constants.items()]
-    yield say("classroom.rule.constants"), say("classroom.rule.rate", values=values, rate=words.spell(RATE))

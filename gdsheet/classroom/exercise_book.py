@@ -1,27 +1,35 @@
 """The exercise as a workbook: the blocks of Steps, with blanks where their formulas would be."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from itertools import pairwise
 
 import numpy as np
 
 from gdsheet.algebra.expression import Expr, Kind, Sym, substitute
 from gdsheet.algebra.to_numpy import Numbers
+from gdsheet.classroom import judgement
 from gdsheet.classroom.outline import Outline
 from gdsheet.classroom.paper import Paper, Spot
-from gdsheet.methods.optimizers import PARAMETERS, RATE
+from gdsheet.methods.optimizers import GRADIENT, PARAMETERS, RATE
+from gdsheet.program.recipe import LOSS
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.block import Block
 from gdsheet.workbook.cells import Cell
 from gdsheet.workbook.layout import Place, Stack
-from gdsheet.workbook.styles import INDEX, INPUT, NOTE, PROSE, TITLE, Role, Style
+from gdsheet.workbook.styles import INDEX, INPUT, NOTE, PROSE, SECTION, TITLE, Role, Style
 from gdsheet.workbook.words import ROLES
 from gdsheet.workbook.xlsx.book import Book
 
 _BLANK_WIDTH = 13.0
+_SHORT_RULES = 10  # lines, which leave room for a step on the first printed page
 
 
 class ExerciseBook:
-    """Drawn with one student's values. `personal` says which of the sheet's strips hold whose value."""
+    """Drawn with one student's values. `personal` says which of the sheet's strips hold whose value.
+
+    The given numbers have their places, and are left to `put_givens`.
+    """
 
     def __init__(
         self,
@@ -38,6 +46,9 @@ class ExerciseBook:
         self.sheet = self.book.sheet(say("classroom.tab.exercise"))
         self.cells: dict[Sym, Cell] = {}
         self.personal: dict[int, Spot] = {}
+        self.givens: list[tuple[Spot, Place]] = []
+        # Steps repeat the data, and a formula should use the copy beside it. By step and row.
+        self._beside: dict[tuple[int, int], dict[Sym, Cell]] = defaultdict(dict)
         self._places: dict[Spot, Place] = {}
 
         self.stack = stack = Stack(self.sheet)
@@ -53,6 +64,8 @@ class ExerciseBook:
         self._put_constants()
         stack.line()
         blocks = [self._put_frame(step) for step in range(outline.steps)]
+        if paper.question:
+            self._put_question()
         self._put_items()
         for step, block in enumerate(blocks[1:], 1):
             self._carry_over(step, block)
@@ -63,6 +76,14 @@ class ExerciseBook:
         """A line for the student's ID and name. Returns the position of its strip."""
         self.status.paragraph("", PROSE.but(bold=True))
         return len(self.sheet.strips) - 1
+
+    def put_givens(self, content: Callable[[Spot], Expr | float]) -> None:
+        for spot, place in self.givens:
+            self._put(spot, place, content(spot))
+
+    def _reserve_given(self, spot: Spot, place: Place) -> Cell:
+        self.givens.append((spot, place))
+        return place.holding(float(self.values[spot]))
 
     def _put_constants(self) -> None:
         """Cells for formulas to refer to."""
@@ -75,7 +96,7 @@ class ExerciseBook:
 
     def _put_frame(self, step: int) -> Block:
         outline = self.outline
-        if step:
+        if step or sum(len(rule.splitlines()) for _, rule in self.paper.rules) > _SHORT_RULES:
             self.stack.new_page()
         title = self.say("steps.step", step=step)
         block = Block(outline.words, self.stack, [title], outline.size, outline.columns, outline.line_labels)
@@ -88,7 +109,8 @@ class ExerciseBook:
             for place, number in enumerate(outline.rows):
                 spot = outline.spot(column.symbol, step, number)
                 if column.expr is None:
-                    self.cells[spot] = self._put(spot, places.at(place), float(self.values[spot]))
+                    self.cells[spot] = self._reserve_given(spot, places.at(place))
+                    self._beside[step, number][spot] = self._beside[step, 0][spot] = self.cells[spot]
                 else:
                     self._places[spot] = places.at(place)
         for parameter in outline.problem.free:
@@ -96,18 +118,35 @@ class ExerciseBook:
                 self._places[outline.spot(symbol, step)] = block.under(parameter, line).at(0)
             if not step:
                 spot = Spot.of(parameter)
-                self.cells[spot] = self._put(
-                    spot, block.under(parameter, PARAMETERS).at(0), float(self.values[spot])
-                ).fixed
+                self.cells[spot] = self._reserve_given(spot, block.under(parameter, PARAMETERS).at(0)).fixed
+        if (loss := outline.spot(LOSS, step)) in self.values:
+            above = block.places[outline.above_loss]
+            before = dict(pairwise(reversed(block.listing.columns)))[above]
+            before.on(block.parts[GRADIENT]).label(self.say("classroom.quantity.loss"))
+            self._places[loss] = above.on(block.parts[GRADIENT]).at(0)
         return block
+
+    def _put_question(self) -> None:
+        (_, *headings), (rate, *_) = self.paper.question
+        self.stack.line().put(self.say("classroom.question.title"), SECTION.but(line=""))
+        self.stack.line().paragraph(self.say("classroom.question.text", rate=rate), PROSE)
+        listing = self.stack.listing(1)
+        listing.next().label(str(rate))
+        *rates, answer = (listing.column(str(heading)).at(0) for heading in headings)
+        for spot, place in zip(judgement.RATES, rates, strict=True):
+            self._reserve_given(spot, place)
+        self._places[judgement.JUDGEMENT] = answer
 
     def _put_items(self) -> None:
         for item in self.paper.items:
             spot, place = item.spot, self._places[item.spot]
             if item.name and not self.filled:
                 cell = place.put(None, INPUT)
+            elif spot == judgement.JUDGEMENT:
+                cell = self._put(spot, place, float(self.values[spot]), INPUT)
             else:
-                cell = self._put(spot, place, substitute(item.expr, self.cells), INPUT if item.name else None)
+                scope = self.cells | self._beside[spot.step, spot.row]
+                cell = self._put(spot, place, substitute(item.expr, scope), INPUT if item.name else None)
             self.cells[spot] = cell.fixed if spot.kind == Kind.NEXT else cell
             if item.name:
                 self.book.define(item.name, cell)
@@ -129,5 +168,6 @@ class ExerciseBook:
         role = ROLES[spot.kind]
         usual = role.strong if spot.kind == Kind.PARAMETER else role.cell
         self.personal[len(self.sheet.strips)] = spot
-        endless = isinstance(content, Expr) and not self.outline.problem.is_least_squares
+        has_short_decimals = self.outline.problem.is_least_squares and self.outline.optimizer.stability
+        endless = spot in self._places and isinstance(content, Expr) and not has_short_decimals
         return place.put(content, (style or usual).but(tidy=False, format="0.0000" if endless else "General"))

@@ -1,6 +1,7 @@
 """The class's results: as a workbook, as CSV, and as a few lines for the console."""
 
 import codecs
+import io
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,16 +10,18 @@ from typing import Any
 
 from gdsheet.classroom.paper import Paper
 from gdsheet.classroom.scoring import Script
+from gdsheet.classroom.skills import FULL_MARKS
 from gdsheet.classroom.submissions import Status
-from gdsheet.files import Writer
 from gdsheet.locales import Message, catalogue, first_few
 from gdsheet.report.export import csv_bytes
 from gdsheet.workbook.layout import Listing, Stack, area
-from gdsheet.workbook.styles import HEADING, PLAIN, TITLE, WARNING, Style
+from gdsheet.workbook.styles import HEADING, INPUT, NOTE, PLAIN, TITLE, WARNING, Style
 from gdsheet.workbook.xlsx.book import Book
 from gdsheet.workbook.xlsx.package import Package
 
+WORKBOOK, CSV = "grades.xlsx", "grades.csv"
 COLUMNS = ("id", "name", "score", "max_score", "percent", "status", "mistakes", "file", "note")
+_OVERRIDE = COLUMNS.index("status")  # where the workbook has a column more
 _TEXT = Style(align="left", wrap=True, line="below", format="@")
 _NUMBER = Style(align="center", line="below")
 _WIDEST = 50
@@ -30,12 +33,13 @@ class Grade:
 
     id: str
     name: str
-    score: int | None
+    score: float | None
     max_score: int | None
     status: Status
     file: str = ""
     note: Message | None = field(default=None, repr=False)
     script: Script | None = field(default=None, repr=False)
+    override: float | None = field(default=None, repr=False)
 
     @property
     def mistakes(self) -> list[str]:
@@ -55,13 +59,20 @@ class GradeTable:
         lines = [self._line(row, row.status.value) for row in self.rows]
         return codecs.BOM_UTF8 + csv_bytes([COLUMNS, *lines])  # without the mark, Excel misreads UTF-8
 
-    def workbook(self) -> Writer:
+    def workbook(self) -> bytes:
         say = self.say
         book = Book(self.paper.title, say("language.font"))
         grades = book.sheet(say("classroom.tab.grades"))
         lines = [self._line(row, self._status(row.status)) for row in self.rows]
+        for line, row in zip(lines, self.rows, strict=True):
+            line.insert(_OVERRIDE, row.override)
         flagged = [row.status != Status.GRADED for row in self.rows]
-        listing = self._put_table(Stack(grades), COLUMNS, lines, flagged)
+        columns = (*COLUMNS[:_OVERRIDE], "override", *COLUMNS[_OVERRIDE:])
+        listing = self._put_table(Stack(grades), columns, lines, flagged)
+        overrides = listing.columns[_OVERRIDE]
+        grades.accept(
+            [area(overrides, overrides)], say("classroom.table.mark", most=FULL_MARKS), 0, FULL_MARKS
+        )
         listing.freeze(columns=1)
         listing.stack.print_to_here()
         grades.filter(area(listing.columns[0].on(listing.headings), listing.columns[-1]))
@@ -69,15 +80,18 @@ class GradeTable:
         summary = Stack(book.sheet(say("classroom.tab.summary")))
         summary.line().paragraph(self.paper.title, TITLE.but(wrap=True), columns=3)
         summary.line().put(self._headline(), PLAIN)
+        summary.line().paragraph(say("classroom.table.overriding"), NOTE, columns=3)
         summary.line()
         statuses = [[self._status(s), self.statuses[s], self._meaning(s)] for s in Status if self.statuses[s]]
         self._put_table(summary, ("status", "count", "meaning"), statuses)
         summary.caption(say("classroom.table.commonest"))
         mistakes = [[self._mistake(m), n, say(f"classroom.mistake.{m}.hint")] for m, n in self.commonest]
         self._put_table(summary, ("mistake", "students", "meaning"), mistakes)
-        return Package(book).write
+        stream = io.BytesIO()
+        Package(book).write(stream)
+        return stream.getvalue()
 
-    def summary(self, folder: Path) -> str:
+    def summary(self, files: Sequence[Path]) -> str:
         say, lines = self.say, [self._headline()]
         for status in list(Status)[1:]:
             if named := [row.id or row.file for row in self.rows if row.status == status]:
@@ -85,27 +99,31 @@ class GradeTable:
                 lines.append(
                     say("classroom.graded.status", status=self._status(status), count=len(named), names=shown)
                 )
+                if status in (Status.UNEXPORTED, Status.UNKNOWN_ID):
+                    lines.append(f"  {self._meaning(status)}")
         if self.commonest:
             lines.append(say("classroom.graded.commonest"))
             lines += [f"{count:>5}  {self._mistake(mistake)}" for mistake, count in self.commonest[:5]]
-        files = [folder / name for name in ("grades.xlsx", "grades.csv", *["feedback"] * bool(self.scores))]
         return "\n".join([*lines, say("classroom.graded.written", files=files)])
 
     def _headline(self) -> str:
         students = sum(bool(row.id) for row in self.rows)
         if not self.scores:
             return self.say("classroom.graded.nobody", students=students)
-        mean, most = sum(self.scores) / len(self.scores), len(self.paper.blanks)
+        mean, most = sum(self.scores) / len(self.scores), FULL_MARKS
         return self.say(
             "classroom.graded.headline", count=len(self.scores), students=students, mean=mean, most=most
         )
 
     def _line(self, row: Grade, status: str) -> list[Any]:
-        percent = None if row.score is None else round(100 * row.score / len(self.paper.blanks), 1)
+        percent = None if row.score is None else round(100 * row.score / FULL_MARKS, 1)
+        score = (
+            int(row.score) if row.score is not None and row.score % 1 == 0 else row.score
+        )  # 100, not 100.0
         mistakes = self.say("classroom.table.separator").join(map(self._mistake, row.mistakes))
         usual = "" if row.status == Status.GRADED else self._meaning(row.status)
         note = self.say.say(row.note) if row.note else usual
-        return [row.id, row.name, row.score, row.max_score, percent, status, mistakes, row.file, note]
+        return [row.id, row.name, score, row.max_score, percent, status, mistakes, row.file, note]
 
     def _status(self, status: Status) -> str:
         return self.say(f"classroom.status.{status}.name")
@@ -135,5 +153,5 @@ class GradeTable:
                 style = (_TEXT if is_text else _NUMBER).but(
                     fill=WARNING if flagged and flagged[place] else None
                 )
-                places.at(place).wrapped(None if cell == "" else cell, style)
+                places.at(place).wrapped(None if cell == "" else cell, INPUT if name == "override" else style)
         return listing

@@ -2,22 +2,24 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gdsheet.classroom.grade_table import Grade, GradeTable
-from gdsheet.classroom.key import Key, find_key, read_key
+from gdsheet.classroom import record as records
+from gdsheet.classroom.grade_table import CSV, WORKBOOK, Grade, GradeTable
+from gdsheet.classroom.key import Key, digest, find_key, read_key
+from gdsheet.classroom.overrides import read_edits
 from gdsheet.classroom.pages import Pages
 from gdsheet.classroom.paper import Student
-from gdsheet.classroom.replacing import replace_files
+from gdsheet.classroom.record import Record
 from gdsheet.classroom.scoring import Script, score
+from gdsheet.classroom.skills import FULL_MARKS
 from gdsheet.classroom.submissions import Status, Submission, read_submissions
-from gdsheet.errors import InputError, speaking
-from gdsheet.files import Writer
-from gdsheet.locales import Message
-
-_TABLES = ("grades.xlsx", "grades.csv")
+from gdsheet.classroom.uploads import FEEDBACK, MARKS, uploads
+from gdsheet.errors import GdsheetError, InputError, speaking
+from gdsheet.files import check_targets, write_files
+from gdsheet.locales import Message, catalogue
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,28 +40,74 @@ def grade(
     output: str | os.PathLike[str] = "out",
     force: bool = False,
 ) -> Grades:
-    """Mark workbooks, folders of them or zips of them against the `key` folder that `exercise` wrote."""
+    """Mark workbooks, folders of them or zips of them against the `key` folder that `exercise` wrote.
+
+    What was marked in `output` before still counts, and so do the marks typed into its grade workbook.
+    """
     key_file, folder = find_key(Path(key)), Path(output)
     known = read_key(key_file)
-    paper = known.paper
-    with speaking(paper.language):
-        if not submissions:
+    with speaking(known.paper.language):
+        earlier = records.read_record(folder, known)
+        if not submissions and not earlier.table:
             raise InputError("classroom.error.no_submissions")
-        ours = {path.resolve() for path in (key_file.parent, *(folder / name for name in _TABLES))}
-        codes = {student.code for student in known.students}
-        found = read_submissions(submissions, codes, [item.name for item in paper.blanks], ours)
-        rows = _rows(known, found)
-        table, pages = GradeTable(paper, rows), Pages(paper)
-        contents: dict[str, Writer] = dict(zip(_TABLES, (table.workbook(), table.csv()), strict=True))
-        feedback = [f"feedback/{student.stem}.html" for student in known.students]
-        for name, student, row in zip(feedback, known.students, rows, strict=False):
-            if row.script:
-                contents[name] = pages.feedback(pages.who(student), row.script)
-        files = replace_files(folder, feedback, contents, force=force, inputs=[key_file])
-    return Grades(rows, files, table.summary(folder))
+        overrides, only_overridden = _overrides(folder / WORKBOOK, known, earlier)
+        ours = {
+            path.resolve()
+            for path in (key_file.parent, *(folder / n for n in (WORKBOOK, CSV, MARKS, FEEDBACK)))
+        }
+        found = records.together(earlier.submissions, read_submissions(submissions, known, ours))
+        rows = _rows(known, found, overrides)
+        records.refuse_to_lose_marks(folder, known, {row.id for row in rows if row.script})
+
+        table, pages = GradeTable(known.paper, rows), _feedback(known, rows)
+        feedback = {
+            f"feedback/{each.stem}.html": pages[each.id] for each in known.students if each.id in pages
+        }
+        contents = {WORKBOOK: table.workbook(), CSV: table.csv()}
+        if known.gradebook:
+            contents |= uploads(known.gradebook, rows, pages)
+        summary = table.summary([folder / name for name in (*contents, *(["feedback"] if pages else []))])
+        record = replace(
+            earlier,
+            submissions=[each for each in found if each.status == Status.GRADED],
+            overrides=overrides,
+            table=read_edits(contents[WORKBOOK], WORKBOOK, overrides, table.say).rest,
+            pages={name: digest(page.decode()) for name, page in feedback.items()},
+        )
+        contents |= feedback | {records.FILE: record.as_bytes()}
+        # A page with nothing new to say is left alone, with any remarks that the teacher has added to it.
+        same = {name for name, _ in record.pages.items() & earlier.pages.items() if (folder / name).is_file()}
+        changed = {name: content for name, content in contents.items() if force or name not in same}
+        guarded = [name for name in changed if not (name == WORKBOOK and only_overridden)]
+        check_targets(folder, guarded, force=force)
+        write_files(folder, changed, force=True, inputs=[key_file])
+    return Grades(rows, [folder / name for name in contents], summary)
 
 
-def _rows(key: Key, found: Sequence[Submission]) -> list[Grade]:
+def _overrides(path: Path, key: Key, earlier: Record) -> tuple[Mapping[str, float], bool]:
+    """The teacher's marks, and whether nothing else in their workbook would be lost by writing it anew."""
+    if not (earlier.table and path.is_file()):
+        return earlier.overrides, False
+    try:
+        raw = path.read_bytes()
+    except OSError as error:
+        raise GdsheetError("files.locked", file=str(path)) from error
+    edits = read_edits(
+        raw, str(path), {student.id for student in key.students}, catalogue(key.paper.language)
+    )
+    return earlier.overrides if edits.overrides is None else edits.overrides, edits.rest == earlier.table
+
+
+def _feedback(key: Key, rows: Sequence[Grade]) -> dict[str, bytes]:
+    pages = Pages(key.paper)
+    return {
+        student.id: pages.feedback(pages.who(student), row.script, row.override)
+        for student, row in zip(key.students, rows, strict=False)
+        if row.script
+    }
+
+
+def _rows(key: Key, found: Sequence[Submission], overrides: Mapping[str, float]) -> list[Grade]:
     readable = [submission for submission in found if submission.status == Status.GRADED]
     scripts, unread = defaultdict(list), defaultdict(list)
     for submission, script in zip(readable, score(key, readable), strict=True):
@@ -67,20 +115,28 @@ def _rows(key: Key, found: Sequence[Submission]) -> list[Grade]:
     for submission in found:
         if submission.status != Status.GRADED:
             unread[submission.code].append(submission)
-    most = len(key.paper.blanks)
+    rows = [_row(each, scripts[each.code], unread[each.code], one_file=key.one_file) for each in key.students]
     strays = [Grade("", "", None, None, submission.status, submission.file) for submission in unread[""]]
-    return [_row(each, most, scripts[each.code], unread[each.code]) for each in key.students] + strays
+    return [_overridden(row, overrides[row.id]) if row.id in overrides else row for row in rows] + strays
 
 
-def _row(student: Student, most: int, scripts: Sequence[Script], unread: Sequence[Submission]) -> Grade:
-    row = Grade(student.id, student.name, None, most, Status.MISSING)
+def _row(
+    student: Student, scripts: Sequence[Script], unread: Sequence[Submission], *, one_file: bool
+) -> Grade:
+    row = Grade(student.id, student.name, None, FULL_MARKS, Status.MISSING)
     if not scripts:
         return replace(row, status=unread[0].status, file=unread[0].file) if unread else row
     best = max(scripts, key=lambda script: script.score)
     row = replace(row, score=best.score, status=Status.GRADED, file=best.file, script=best)
-    others = [f"{script.file} ({script.score})" for script in scripts if script is not best]
+    others = [f"{script.file} ({script.score:g})" for script in scripts if script is not best]
     if others := others + [submission.file for submission in unread]:
-        return replace(row, status=Status.DUPLICATE, note=Message("classroom.note.others", files=others))
+        note = Message("classroom.note.id_twice" if one_file else "classroom.note.others", files=others)
+        return replace(row, status=Status.DUPLICATE, note=note)
     if best.fits:
         return replace(row, status=Status.OTHER_NUMBERS, note=Message("classroom.note.fits", id=best.fits.id))
     return row
+
+
+def _overridden(row: Grade, mark: float) -> Grade:
+    note = None if row.score is None else Message("classroom.note.overridden", score=f"{row.score:g}")
+    return replace(row, score=mark, override=mark, status=Status.OVERRIDDEN, note=note)

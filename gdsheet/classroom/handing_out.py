@@ -9,20 +9,20 @@ from typing import Any
 import numpy as np
 
 from gdsheet import progress
+from gdsheet.classroom import class_book
 from gdsheet.classroom import key as keys
-from gdsheet.classroom.composing import compose
+from gdsheet.classroom.enrolling import enrolled, opened_key
 from gdsheet.classroom.exercise_book import ExerciseBook
 from gdsheet.classroom.key import Key
 from gdsheet.classroom.outline import BLANK_TABLE, RULES_GIVEN, WORKED_ROW, Outline
 from gdsheet.classroom.pages import Pages
 from gdsheet.classroom.paper import Student
 from gdsheet.classroom.replacing import replace_files
-from gdsheet.classroom.roster import Roster, file_stem, read_roster
+from gdsheet.classroom.roster import Roster, read_roster
 from gdsheet.classroom.stencil import Stencil
 from gdsheet.classroom.variants import Variants
 from gdsheet.descent.posing import pose
 from gdsheet.errors import GdsheetError, InputError, speaking
-from gdsheet.files import name_key
 from gdsheet.locales import Message, catalogue
 from gdsheet.program.problem import Problem
 from gdsheet.settings import flag, read_options
@@ -31,7 +31,6 @@ from gdsheet.source import open_job
 PRACTICE = "practice"
 MOST_PARAMETERS, MOST_ROWS, MOST_STEPS = 12, 10, 5
 _KEY = f"{keys.FOLDER}/{keys.FILE}"
-_DIGITS_AS_LETTERS = str.maketrans("0123456789", "ghijklmnop")
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,6 +49,7 @@ def exercise(
     source: Any,
     *,
     roster: str | os.PathLike[str] | None = None,
+    one_file: bool = False,
     level: int | str | None = None,
     rows: int | str | None = None,
     steps: int | str | None = None,
@@ -59,25 +59,48 @@ def exercise(
 ) -> Handout:
     """Write a self-marking practice workbook or, with a roster, a different exercise for each student.
 
+    With `one_file`, the class shares one workbook, and each student types their ID into it.
     `source` and the other options are those of `gdsheet.build`.
     """
     job = open_job(source, options)
     with speaking(job.settings.lang):
         folder, assessed = Path(output), roster is not None
-        listed = Roster({PRACTICE: ""}, []) if roster is None else read_roster(Path(roster))
         if options.get("epochs") is not None:
             raise InputError("classroom.error.epochs")
+        if one_file and not assessed:
+            raise InputError("classroom.error.no_roster")
         outline = _outline(pose(job.table, job.settings), steps, rows, level, assessed=assessed)
-        earlier = keys.read_key(folder / _KEY) if (folder / _KEY).is_file() else None
-        older = (*_files_of(PRACTICE), _KEY) if earlier and earlier.practice else ()
-        class_key = None if older else earlier
-        key = _key(outline, read_options(options), listed.names, class_key, assessed=assessed)
-        contents = dict(_contents(outline, key, listed.names))
-        if _would_lose_a_key(folder, class_key, key, contents, older):
+        given = read_options(options)
+        variants = Variants(outline, _fixed_start(outline, given, assessed=assessed), assessed=assessed)
+        stored = keys.read_key(folder / _KEY) if (folder / _KEY).is_file() else None
+        older = [*_files_of(PRACTICE), _KEY] if stored and stored.practice else []
+        earlier = None if older else stored
+        key = opened_key(variants, given, earlier)
+        if key is None:
             raise GdsheetError("classroom.error.other_key", folder=str(folder / keys.FOLDER))
+        listed = Roster({PRACTICE: ""}, [])
+        if roster is not None:
+            titles = [
+                folder.resolve().name,
+                *([key.gradebook.heading] if key.gradebook else []),
+                key.paper.title,
+            ]
+            listed = read_roster(Path(roster), key.students, titles)
+        key = enrolled(key._replace(one_file=key.one_file or bool(one_file)), listed, variants)
+        if key.one_file:
+            older += [_files_of(student.stem)[0] for student in key.students]
+        contents = dict(_contents(outline, key, listed.names))
+        if not earlier and _would_lose_a_key(folder, contents, older):
+            raise GdsheetError("classroom.error.other_key", folder=str(folder / keys.FOLDER))
+        settled = set() if force or not earlier else _settled(folder, earlier.students, key.students)
+        changed = {
+            name: content
+            for name, content in contents.items()
+            if name not in settled or name == class_book.FILE
+        }
         inputs = [*job.inputs, *([] if roster is None else [Path(roster)])]
-        files = replace_files(folder, older, contents, force=force, inputs=inputs)
-    return Handout(files, folder / keys.FOLDER, _summary(key, listed, folder))
+        replace_files(folder, older, changed, force=force, inputs=inputs)
+    return Handout([folder / name for name in contents], folder / keys.FOLDER, _summary(key, listed, folder))
 
 
 def _outline(problem: Problem, steps: Any, rows: Any, level: Any, *, assessed: bool) -> Outline:
@@ -100,48 +123,17 @@ def _whole(option: str, value: Any, most: int) -> int | None:
     return None if value is None else int(value)
 
 
-def _key(
-    outline: Outline,
-    options: Mapping[str, Any],
-    names: Mapping[str, str],
-    earlier: Key | None,
-    *,
-    assessed: bool,
-) -> Key:
-    """The folder's key with any new students added. Whoever is in it keeps their numbers, and stays in it."""
-    settings = outline.problem.settings
-    lesson_start = {} if assessed else {name: value for name, value in (settings.init or {}).items() if value}
-    fixed = lesson_start | options.get("init", {})
-    variants = Variants(outline, fixed, assessed=assessed)
-    paper = compose(outline, options.get("learning_rate") or variants.rate(settings.learning_rate))
-    made_from = [keys.paper_as_json(paper), variants.table.tolist(), fixed, settings.seed, assessed]
-    fingerprint = keys.digest(made_from)
-    if earlier is None or earlier.fingerprint != fingerprint:
-        earlier = Key(paper, fingerprint, [])
-    students = {
-        student.id: student._replace(name=names.get(student.id, student.name)) for student in earlier.students
-    }
-    _refuse_renumbering(earlier.students, names)
-    stems = {name_key(student.stem) for student in earlier.students}
-    new = [student for student in names if student not in students]
-    drawn = variants.assign(paper, new, [student.numbers for student in earlier.students])
-    for student, numbers in zip(new, drawn, strict=True):
-        stem = file_stem(student, stems)
-        stems.add(name_key(stem))
-        code = keys.digest([fingerprint, student, numbers])[:20].translate(_DIGITS_AS_LETTERS)
-        students[student] = Student(student, names[student], stem, code, numbers)
-    return Key(paper, fingerprint, list(students.values()), practice=not assessed)
+def _fixed_start(outline: Outline, options: Mapping[str, Any], *, assessed: bool) -> dict[str, float]:
+    """The starting values that are not drawn."""
+    lesson = {} if assessed else outline.problem.settings.init or {}
+    return {**{name: value for name, value in lesson.items() if value}, **options.get("init", {})}
 
 
-def _refuse_renumbering(students: Sequence[Student], names: Mapping[str, str]) -> None:
-    """Where IDs are line numbers, an inserted line would give each later student a neighbour's marks."""
-    known = {(student.id, student.name) for student in students}
-    holders = {name: student for student, name in names.items() if name and (student, name) not in known}
-    for student in students:
-        if names.get(student.id, student.name) != student.name and student.name in holders:
-            raise InputError(
-                "classroom.error.renumbered", name=student.name, old=student.id, new=holders[student.name]
-            )
+def _settled(folder: Path, earlier: Sequence[Student], students: Sequence[Student]) -> set[str]:
+    """Files that may have been handed out, and stay as they are even if a later release would draw others."""
+    names = {student.id: student.name for student in earlier}
+    unchanged = [student for student in students if names.get(student.id) == student.name]
+    return {name for student in unchanged for name in _files_of(student.stem) if (folder / name).is_file()}
 
 
 def _files_of(stem: str) -> tuple[str, ...]:
@@ -159,34 +151,32 @@ def _contents(outline: Outline, key: Key, listed: Mapping[str, str]) -> Iterator
     solved = paper.solve(np.array([student.numbers for student in students]).T)
     columns = [np.broadcast_to(value, len(students)).tolist() for value in solved.values()]
     values = [dict(zip(solved, own, strict=True)) for own in zip(*columns, strict=True)]
-    hints = [
-        "practice" if key.practice else "assessed",
-        *["worked"] * (outline.level == WORKED_ROW),
-        "rounding",
-    ]
-    instructions = "\n".join(say(f"classroom.instructions.{name}") for name in hints)
-    blank, filled = (
-        Stencil(ExerciseBook(outline, paper, values[0], instructions, filled=filled), practice=key.practice)
-        for filled in (False, True)
-    )
+
+    def drawn(*, filled: bool) -> ExerciseBook:
+        hints = ["practice" if key.practice else "one_file" if key.one_file else "assessed"]
+        if outline.level == WORKED_ROW:
+            hints.append("worked")
+        instructions = "\n".join(say(f"classroom.instructions.{name}") for name in (*hints, "rounding"))
+        return ExerciseBook(outline, paper, values[0], instructions, filled=filled)
+
+    if key.one_file:
+        yield class_book.FILE, class_book.class_book(drawn(filled=False), key)
+    blank, filled = (Stencil(drawn(filled=filled), practice=key.practice) for filled in (False, True))
     pages = Pages(paper)
     for done, (student, own) in enumerate(zip(students, values, strict=True)):
         progress.report("classroom.progress.writing", done / len(students))
         who = "" if key.practice else pages.who(student)
         workbook, worksheet, solution, answer_sheet = _files_of(student.stem)
-        yield workbook, blank.copy(student.code, who, own)
+        if not key.one_file:
+            yield workbook, blank.copy(student.code, who, own)
         yield worksheet, pages.worksheet(who, own)
         yield solution, filled.copy(student.code, who, own)
         yield answer_sheet, pages.answer_sheet(who, own)
     yield _KEY, keys.key_bytes(key)
 
 
-def _would_lose_a_key(
-    folder: Path, class_key: Key | None, key: Key, contents: Mapping[str, bytes], older: Sequence[str]
-) -> bool:
-    if class_key:
-        return class_key.fingerprint != key.fingerprint
-    # With key.json lost, the filled-in workbooks are the only key left. The same command restores it.
+def _would_lose_a_key(folder: Path, contents: Mapping[str, bytes], older: Sequence[str]) -> bool:
+    """With key.json lost, the filled-in workbooks are the only key left. The same --seed restores it."""
     return any(
         (folder / name).is_file() and (folder / name).read_bytes() != content
         for name, content in contents.items()
@@ -197,10 +187,14 @@ def _would_lose_a_key(
 def _summary(key: Key, roster: Roster, folder: Path) -> str:
     say = catalogue(key.paper.language)
     places = {name: folder / name for name in ("students", "worksheets", keys.FOLDER)}
+    if key.one_file:
+        places["students"] = folder / class_book.FILE
     kind = "practice" if key.practice else "assessed"
     lines = [
         say(f"classroom.written.{kind}", count=len(roster.names), blanks=len(key.paper.blanks), **places)
     ]
+    if book := roster.gradebook:
+        lines.append(say(f"classroom.platform.{book.platform}", column=book.heading, most=f"{book.most:g}"))
     if roster.column not in ("", "id"):
         lines.append(say("classroom.written.id_column", column=roster.column))
     if roster.skipped:

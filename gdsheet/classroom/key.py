@@ -1,6 +1,6 @@
 """The key file. It holds the paper's equations and every student's numbers, so marking needs nothing else.
 
-Every later release must read format 1: tests/classroom/version-1 holds such a key.
+Every later release must read every format: tests/classroom/version-1 holds keys of the first.
 """
 
 import hashlib
@@ -10,11 +10,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gdsheet.algebra.expression import Expr, Kind, Num, Op
-from gdsheet.classroom.paper import Item, Mistake, Paper, Spot, Student
+from gdsheet.classroom.paper import Item, Mistake, Paper, PrintedRule, PrintedTable, Spot, Student
+from gdsheet.classroom.platforms import Gradebook
 from gdsheet.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
 FOLDER, FILE = "key", "key.json"
+_DIGITS_AS_LETTERS = str.maketrans("0123456789", "ghijklmnop")
 
 
 class Key(NamedTuple):
@@ -22,6 +24,13 @@ class Key(NamedTuple):
     fingerprint: str  # of all that the students' numbers and files were made from
     students: Sequence[Student]
     practice: bool = False  # nobody's marks depend on it, so it may be replaced
+    secret: str = ""  # the seed of the students' numbers, unless the teacher chose one
+    one_file: bool = False
+    gradebook: Gradebook | None = None
+
+    def code(self, *owner: object) -> str:
+        """What a workbook is recognised by. The whole class's has no owner."""
+        return digest([self.fingerprint, *owner])[:20].translate(_DIGITS_AS_LETTERS)
 
 
 def digest(content: object) -> str:
@@ -35,8 +44,13 @@ def key_bytes(key: Key) -> bytes:
         "students": students,
         "paper": paper_as_json(key.paper),
     }
-    if key.practice:
-        content["practice"] = True
+    optional = {
+        "practice": key.practice,
+        "secret": key.secret,
+        "one_file": key.one_file,
+        "gradebook": key.gradebook and key.gradebook._asdict(),
+    }
+    content |= {name: value for name, value in optional.items() if value}
     whole = {"format": FORMAT, "checksum": digest(content), **content}
     return json.dumps(whole, ensure_ascii=False, separators=(",", ":")).encode() + b"\n"
 
@@ -52,15 +66,18 @@ def find_key(path: Path) -> Path:
 def read_key(path: Path) -> Key:
     try:
         content = json.loads(path.read_bytes())
-        if (found := content.pop("format")) != FORMAT:
+        if (found := content.pop("format")) not in range(1, FORMAT + 1):
             raise InputError("classroom.error.newer_key", file=str(path), format=found)
         intact = content.pop("checksum") == digest(content)
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         intact = False
     if not intact:
         raise InputError("classroom.error.damaged_key", file=str(path))
-    students = [Student(**student) for student in content["students"]]
-    return Key(_paper(content["paper"]), content["fingerprint"], students, content.get("practice", False))
+    content["paper"] = _paper(content["paper"])
+    content["students"] = [Student(**student) for student in content["students"]]
+    if "gradebook" in content:
+        content["gradebook"] = Gradebook(**content["gradebook"])
+    return Key(**content)
 
 
 def paper_as_json(paper: Paper) -> dict[str, Any]:
@@ -75,7 +92,10 @@ def paper_as_json(paper: Paper) -> dict[str, Any]:
         assert isinstance(expr, Num), f"{expr} has no cell"
         return expr.value
 
-    return {
+    def packed_table(table: PrintedTable) -> list[list[Any]]:
+        return [[cell if isinstance(cell, str) else packed(cell) for cell in line] for line in table]
+
+    content = {
         "title": paper.title,
         "language": paper.language,
         "rules": paper.rules,
@@ -92,11 +112,13 @@ def paper_as_json(paper: Paper) -> dict[str, Any]:
             }
             for item in paper.items
         ],
-        "tables": [
-            [[[c if isinstance(c, str) else packed(c) for c in line] for line in table] for table in step]
-            for step in paper.tables
-        ],
-        "cells": [[spot.kind.value, spot.name, spot.owner, spot.step, spot.row] for spot in cells],
+        "tables": [list(map(packed_table, step)) for step in paper.tables],
+    }
+    # Left out where empty, so that a paper of format 1 still gives its own fingerprint.
+    if paper.question:
+        content |= {"printed_rules": paper.printed_rules, "question": packed_table(paper.question)}
+    return content | {
+        "cells": [[spot.kind.value, spot.name, spot.owner, spot.step, spot.row] for spot in cells]
     }
 
 
@@ -130,4 +152,6 @@ def _paper(content: dict[str, Any]) -> Paper:
         tables=[
             [[list(map(unpacked, line)) for line in table] for table in step] for step in content["tables"]
         ],
+        printed_rules=[PrintedRule(*rule) for rule in content.get("printed_rules", ())],
+        question=[list(map(unpacked, line)) for line in content.get("question", ())],
     )

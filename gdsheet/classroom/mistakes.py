@@ -13,6 +13,7 @@ from gdsheet.algebra.expression import (
     Kind,
     Op,
     Sym,
+    call,
     inline,
     is_op,
     operands,
@@ -24,11 +25,11 @@ from gdsheet.algebra.simplify import coefficient, mul
 from gdsheet.classroom.outline import Outline
 from gdsheet.classroom.paper import Mistake
 from gdsheet.methods.optimizers import RATE
-from gdsheet.program.recipe import ROW_LOSS, ROWS
+from gdsheet.program.recipe import LOSS, ROW_LOSS, ROWS
 
-SLIP_OF_SIGN = "sign"
 # In these cells a flipped sign is a misunderstanding with a name of its own.
 _SIGNS = {Kind.RESIDUAL: "residual_sign", Kind.GRADIENT: "gradient_sign", Kind.UPDATE: "added"}
+OF_SIGN = ("sign", *_SIGNS.values())
 
 
 def row_mistakes(outline: Outline, symbol: Sym, expr: Expr, step: int, row: int) -> list[Mistake]:
@@ -54,6 +55,19 @@ def gradient_mistakes(outline: Outline, term: Sym, expr: Expr, step: int) -> lis
     return [Mistake(name, outline.located(instead, step)) for name, instead in wrong]
 
 
+def loss_mistakes(outline: Outline, step: int) -> list[Mistake]:
+    right, loss = outline.loss, outline.problem.loss
+    wrong = [_flipped(LOSS, right)]
+    wrong.append(Mistake("no_mean", right * ROWS) if loss.averaged else Mistake("extra_mean", right / ROWS))
+    if loss.link:
+        wrong.append(Mistake("base_ten", right / call("ln", 10)))
+    elif outline.problem.recipe.gain == 2:
+        wrong.append(Mistake("extra_half", right / 2))
+    elif coefficient(outline.problem.recipe.row_loss.expr)[0] == 0.5:
+        wrong.append(Mistake("no_half", 2 * right))
+    return [Mistake(name, outline.located(instead, step)) for name, instead in wrong]
+
+
 def update_mistakes(outline: Outline, symbol: Sym, expr: Expr, step: int) -> list[Mistake]:
     wrong = [_flipped(symbol, expr)]
     if symbol.kind == Kind.UPDATE:
@@ -65,7 +79,7 @@ def update_mistakes(outline: Outline, symbol: Sym, expr: Expr, step: int) -> lis
 
 
 def _flipped(symbol: Sym, expr: Expr) -> Mistake:
-    return Mistake(_SIGNS.get(symbol.kind, SLIP_OF_SIGN), -expr)
+    return Mistake(_SIGNS.get(symbol.kind, "sign"), -expr)
 
 
 def _in_row(outline: Outline, symbol: Sym, expr: Expr, step: int) -> Iterator[Mistake]:

@@ -1,18 +1,25 @@
 """The shape of an exercise: which of a problem's equations apply at which step and row."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from gdsheet.algebra.axes import of, with_sums
-from gdsheet.algebra.expression import ONE, Carry, Equation, Expr, Kind, Sym, rewrite, wrap
+import numpy as np
+
+from gdsheet.algebra.axes import ROW, of, with_sums
+from gdsheet.algebra.expression import ONE, Carry, Equation, Expr, Kind, Sym, rewrite, substitute, wrap
+from gdsheet.algebra.program import Values
 from gdsheet.algebra.simplify import add
+from gdsheet.algebra.to_numpy import Array, Numbers
 from gdsheet.classroom.paper import Spot
 from gdsheet.locales import catalogue
 from gdsheet.methods.optimizers import GRADIENT, OPTIMIZERS, TIME, UPDATE, Optimizer
 from gdsheet.program.problem import Problem
+from gdsheet.program.recipe import LOSS, ROW_LOSS
 from gdsheet.workbook.words import Column, Words
 
 WORKED_ROW, RULES_GIVEN, BLANK_TABLE = 1, 2, 3
+_ONCE_A_STEP = (Kind.LOSS, Kind.GRADIENT, Kind.STATE, Kind.UPDATE, Kind.NEXT)
 
 
 @dataclass(frozen=True)
@@ -56,9 +63,27 @@ class Outline:
 
     @cached_property
     def working(self) -> list[Equation]:
-        """A row's equations before its terms. No update needs the row's loss, so it is left out."""
+        """A row's equations before its terms. The loss is asked for as a whole, so a row's is left out."""
         recipe = self.problem.recipe
         return [*recipe.forward, *recipe.residuals, *recipe.backward]
+
+    @cached_property
+    def loss(self) -> Expr:
+        recipe = self.problem.recipe
+        return substitute(recipe.objective, {ROW_LOSS: recipe.written_loss})
+
+    @property
+    def above_loss(self) -> Sym:
+        """The column under which the loss stands."""
+        return self.problem.recipe.residuals[-1].symbol
+
+    def loss_at(self, point: Mapping[Sym, Array], values: Mapping[Sym, Array]) -> Array:
+        """The loss of the first step's rows at other parameters, for many sets of numbers at once."""
+        rows = {s: np.stack([values[self.spot(s, 0, row)] for row in self.rows], axis=-1) for s in self.data}
+        parameters = {parameter: value[..., None] for parameter, value in point.items()}
+        ones = np.ones(self.size)
+        given: dict[Sym, Numbers] = {**self.problem.constants, **rows, **parameters, ROW: ones, ONE: ones}
+        return Values(self.problem.program, given)[LOSS][..., 0]
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -96,7 +121,7 @@ class Outline:
             later = self._carries[symbol].later
             assert isinstance(later, Sym)
             return Spot.of(later, step - 1)
-        return Spot.of(symbol, step * (symbol.kind in (Kind.GRADIENT, Kind.STATE, Kind.UPDATE, Kind.NEXT)))
+        return Spot.of(symbol, step if symbol.kind in _ONCE_A_STEP else 0)
 
     def located(self, expr: Expr, step: int, row: int = 0) -> Expr:
         """The expression over the cells of one step and row, with each Σ written out."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from enum import StrEnum, auto
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -36,6 +37,11 @@ class Item(NamedTuple):
     formula: str  # `expr` in words
     mistakes: Sequence[Mistake]
 
+    @property
+    def other_mistake(self) -> str:
+        """The name of a wrong answer that none of `mistakes` gives."""
+        return "misjudged" if self.spot.kind == Kind.MEASURE else "other"
+
 
 class Student(NamedTuple):
     id: str
@@ -43,6 +49,20 @@ class Student(NamedTuple):
     stem: str  # of the student's files
     code: str  # by which a submission is recognised
     numbers: Sequence[float]  # one for each of the paper's givens
+    aliases: Sequence[str] = ()  # what else the student may type as an ID
+
+
+class Part(StrEnum):
+    """The halves of a step. On paper each stands under its own rules."""
+
+    ROWS = auto()
+    PARAMETERS = auto()
+
+
+class PrintedRule(NamedTuple):
+    part: str
+    label: str
+    html: str
 
 
 PrintedTable = Sequence[Sequence[str | Spot]]  # the first line holds the headings
@@ -57,6 +77,9 @@ class Paper:
     givens: Sequence[Spot]
     items: Sequence[Item]  # each after all that it uses
     tables: Sequence[Sequence[PrintedTable]]  # how each step is printed
+    # A key of format 1 has neither of these.
+    printed_rules: Sequence[PrintedRule] = ()
+    question: PrintedTable = ()  # the rates to judge, and the box for the answer
 
     @cached_property
     def blanks(self) -> list[Item]:

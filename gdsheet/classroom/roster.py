@@ -2,13 +2,16 @@
 
 import hashlib
 import re
-from collections.abc import Container
+from collections.abc import Container, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 import openpyxl
 
+from gdsheet.classroom.paper import Student
+from gdsheet.classroom.platforms import Export, Gradebook, read_export
 from gdsheet.data import Table, read_table
 from gdsheet.errors import InputError
 from gdsheet.files import name_key, safe_name
@@ -23,14 +26,48 @@ class Roster(NamedTuple):
     names: dict[str, str]  # by ID
     skipped: list[int]  # lines passed over as totals or notes
     column: str = ""  # that the IDs came from
+    aliases: Mapping[str, Sequence[str]] = MappingProxyType(
+        {}
+    )  # what a platform's students know themselves by
+    gradebook: Gradebook | None = None
 
 
-def read_roster(path: Path) -> Roster:
+def read_roster(path: Path, known: Sequence[Student], titles: Sequence[str]) -> Roster:
+    """The `known` students are in the key already. `titles` are what the assignment may be called."""
+    export = read_export(path, titles)
+    roster = _from_export(path, export, known) if export else _from_table(path)
+    if len(roster.names) > MOST_STUDENTS:
+        raise InputError("classroom.error.large_roster", file=path.name, limit=MOST_STUDENTS)
+    return roster
+
+
+def _from_export(path: Path, export: Export, known: Sequence[Student]) -> Roster:
+    """Whoever is known keeps their ID, even if the platform has since given them an ID number."""
+    ids = {alias: student.id for student in known for alias in (*student.aliases, student.id)}
+    lines: dict[str, int] = {}
+    for person in export.people:
+        earlier = next((ids[each] for each in (*person.aliases, person.label) if each in ids), None)
+        _add(lines, earlier or (*person.aliases, person.label)[0], person.line, path)
+    people = dict(zip(lines, export.people, strict=True))
+    return Roster(
+        {student: person.name for student, person in people.items()},
+        [],
+        aliases={student: person.aliases for student, person in people.items()},
+        gradebook=export.gradebook._replace(ids=list(people)),
+    )
+
+
+def _add(lines: dict[str, int], student: str, line: int, path: Path) -> None:
+    if lines.setdefault(student, line) != line:
+        raise InputError(
+            "classroom.error.same_id", file=path.name, id=student, first=lines[student], line=line
+        )
+
+
+def _from_table(path: Path) -> Roster:
     table = _table(path)
     column = table.find("id") or table.names[0]
     parts = [table.texts(name) for name in table.names if name != column and _NAME_HEADING.fullmatch(name)]
-    if len(table) > MOST_STUDENTS:
-        raise InputError("classroom.error.large_roster", file=path.name, limit=MOST_STUDENTS)
     padded = _padded_numbers(path, table)
     names: dict[str, str] = {}
     lines: dict[str, int] = {}
@@ -38,10 +75,7 @@ def read_roster(path: Path) -> Roster:
         if not student:
             raise InputError("classroom.error.no_id", file=path.name, line=line, column=column)
         student = padded.get((line, student), student)
-        if lines.setdefault(student, line) != line:
-            raise InputError(
-                "classroom.error.same_id", file=path.name, id=student, first=lines[student], line=line
-            )
+        _add(lines, student, line, path)
         names[student] = " ".join(filter(None, name))
     return Roster(names, table.skipped, column)
 

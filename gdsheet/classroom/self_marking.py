@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from gdsheet.algebra.expression import Expr, Sym, substitute
+from gdsheet.algebra.expression import Expr, Sym, substitute, wrap
 from gdsheet.algebra.logic import equal
 from gdsheet.classroom.exercise_book import ExerciseBook
 from gdsheet.classroom.marking import Code, Entry, judge
@@ -33,7 +33,9 @@ class SelfMarking:
         self.lines = {item.spot: self.stack.line() for item in self.paper.blanks}
 
     def add(self) -> None:
-        blanks, truth = self.paper.blanks, dict[Sym, Expr](self.drawn.cells)
+        blanks = self.paper.blanks
+        truth: dict[Sym, Expr] = {spot: wrap(float(self.drawn.values[spot])) for spot in self.paper.givens}
+        truth |= self.drawn.cells
         for item in blanks:
             self.lines[item.spot].put(item.label, PLAIN)
             truth[item.spot] = self._keep(item, substitute(item.expr, truth))
@@ -61,7 +63,7 @@ class SelfMarking:
         cell = self.drawn.cells[item.spot].local
         hints = [
             self.say("classroom.book.hint", cell=cell, hint=self.say(f"classroom.mistake.{name}.hint"))
-            for name in ("text", "other", *(mistake.name for mistake in item.mistakes))
+            for name in ("text", item.other_mistake, *(mistake.name for mistake in item.mistakes))
         ]
         return f.choose(code, "", "", "", *hints)
 

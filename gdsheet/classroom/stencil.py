@@ -21,6 +21,7 @@ _PLACEHOLDER = IDENTITY + "code"
 class Stencil:
     def __init__(self, drawn: ExerciseBook, *, practice: bool) -> None:
         self.drawn = drawn
+        drawn.put_givens(lambda spot: float(drawn.values[spot]))
         self._student = None if practice else drawn.put_student()
         if practice:
             SelfMarking(drawn).add()

@@ -1,47 +1,42 @@
-"""What was handed in: files, folders and zips, down to each workbook's identity and answers."""
+"""From a file that was handed in to whose it is, and the answers that it shows."""
 
-import glob
-import io
-import math
 import os
 import re
 import tempfile
-import zipfile
-import zlib
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path, PurePosixPath
-from xml.etree import ElementTree
 
-from openpyxl.utils import get_column_letter
-
-from gdsheet import progress
+from gdsheet.classroom.anchoring import with_dollars
+from gdsheet.classroom.class_book import ID_CELL, as_compared, typed_ids
+from gdsheet.classroom.key import Key, digest
+from gdsheet.classroom.locating import Grid, Locator
+from gdsheet.classroom.paper import Spot, Student
 from gdsheet.classroom.stencil import IDENTITY
+from gdsheet.classroom.unpacking import File, unpack
 from gdsheet.data.cells import Cell, as_text
-from gdsheet.data.delimited import decode
-from gdsheet.data.numerals import read_numeral
 from gdsheet.data.own_workbook import REFERENCE
 from gdsheet.data.spreadsheet import Spreadsheet, column_index
 from gdsheet.errors import GdsheetError, InputError
+from gdsheet.locales import catalogue
 from gdsheet.office import convert
+from gdsheet.workbook.xlsx.saved_formulas import Address, saved_formulas
 
-MOST_BYTES = 20_000_000
-_ZIP_DEPTH = 2  # a platform's zip, and a student's own inside it
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-# Lock files, and the receipts and index pages that learning platforms add.
-_CLUTTER = re.compile(r"(?:.*/)?(?:(?:\.|~\$)[^/]*|thumbs\.db|desktop\.ini|[^/]*\.(?:html?|txt|json))", re.I)
-_JAPANESE_KEYS = str.maketrans("ーｰ。", "--.")  # what the minus and point keys give with kana input on
-_UNPACKING_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError)
+_DRAFT = re.compile(r"/(?:working files|作業(?:中の|用)?ファイル)/", re.I)  # Teams keeps both copies
+_UNCHANGED = 0.75  # of the given numbers, for a workbook to be recognised by them
 
 
 class Status(StrEnum):
     GRADED = "graded"
+    OVERRIDDEN = "overridden"
     OTHER_NUMBERS = "other-numbers"
     DUPLICATE = "duplicate"
     UNCALCULATED = "uncalculated"
     MISSING = "missing"
+    UNKNOWN_ID = "unknown-id"
+    UNEXPORTED = "unexported"
     FOREIGN = "foreign"
     CORRUPT = "corrupt"
 
@@ -52,148 +47,131 @@ class Submission:
     status: Status
     code: str = ""
     answers: Sequence[Cell] = ()
+    # The answers into which a formula was filled without its $, and all answers as they would be with it.
+    unanchored: Sequence[int] = ()
+    mended: Sequence[Cell] = ()
+    source: str = ""  # the same whenever this path is graded
+    is_draft: bool = False
 
 
 def read_submissions(
-    given: Iterable[str | os.PathLike[str]],
-    codes: Collection[str],
-    names: Sequence[str],
-    ours: Collection[Path],
+    given: Iterable[str | os.PathLike[str]], key: Key, ours: Collection[Path]
 ) -> list[Submission]:
-    """`names` are the answers' defined names. A search through a folder passes over what is `ours`."""
-    files = dict(file for pattern in given for file in _files(os.fspath(pattern), ours))
+    reader = _Reader(key)
     submissions: list[Submission] = []
-    waiting: dict[int, bytes] = {}
-    for done, path in enumerate(files):
-        progress.report("classroom.progress.reading", done / len(files))
-        for file, raw in _unpacked(files[path], _bytes(path), _ZIP_DEPTH):
-            submissions.append(_read(file, raw, codes, names))
-            if submissions[-1].status == Status.UNCALCULATED:
-                waiting[len(submissions) - 1] = raw
-    for position, raw in zip(waiting, _recalculated(list(waiting.values())), strict=True):
-        again = _read(submissions[position].file, raw, codes, names)
-        if again.status == Status.GRADED:
-            submissions[position] = again
+    waiting: dict[int, File] = {}
+    for file in unpack(given, ours):
+        submissions.append(reader.read(file))
+        if submissions[-1].status == Status.UNCALCULATED:
+            waiting[len(submissions) - 1] = file
+    recalculated = _recalculated([file.raw for file in waiting.values()])
+    for (position, file), raw in zip(waiting.items(), recalculated, strict=True):
+        submissions[position] = reader.read(file._replace(raw=raw))
     return submissions
 
 
-def _files(pattern: str, ours: Collection[Path]) -> Iterator[tuple[Path, str]]:
-    """Each file, with a name for the grade table. Windows' shells leave wildcards to the program."""
-    found = [pattern] if os.path.exists(pattern) else sorted(glob.glob(pattern))  # noqa: PTH110, PTH207
-    if not found:
-        raise InputError("classroom.error.no_submission", path=pattern)
-    for path in map(Path, found):
-        if not path.is_dir():
-            if not path.name.startswith("~$"):
-                yield path.resolve(), _printable(path.name)
-            continue
-        root = path.resolve()
-        for file in sorted(root.rglob("*")):
-            name = file.relative_to(root)
-            is_ours = any(root / part in ours for part in (name, *name.parents[:-1]))
-            if file.is_file() and not is_ours and not _CLUTTER.fullmatch(name.as_posix()):
-                yield file, _printable(name.as_posix())
+class _Workbook:
+    """The exercise's sheet in a saved workbook, and where the paper's cells are on it."""
+
+    def __init__(self, file: File, locator: Locator, blanks: Mapping[str, Spot]) -> None:
+        book = Spreadsheet(file.raw, file.name)
+        references = {name.lower(): REFERENCE.fullmatch(text) for name, text in book.defined_names.items()}
+        self.codes = {name.removeprefix(IDENTITY) for name in references if name.startswith(IDENTITY)}
+        homes = {name: parts[2] or parts[1].replace("''", "'") for name, parts in references.items() if parts}
+        named = {homes[name] for name in blanks if name in homes}
+        self.grid, self.places = Grid("", []), dict[Spot, Address]()
+        for sheet in sorted(book.sheets, key=lambda sheet: sheet not in named):
+            grid = Grid(sheet, book.rows(sheet))
+            if (places := locator.places(grid)) or sheet in named:
+                self.grid, self.places = grid, places
+                break
+        self.names = {
+            name: (int(parts[4]), column_index(parts[3]))
+            for name, parts in references.items()
+            if parts and homes[name] == self.grid.sheet
+        }
+        self.places = {
+            spot: self.names[name] for name, spot in blanks.items() if name in self.names
+        } | self.places
+        self.formulas = saved_formulas(file.raw, self.grid.sheet, book.parts.get(self.grid.sheet))
+
+    def at(self, spot: Spot) -> Cell:
+        return self.grid[self.places[spot]] if spot in self.places else ""
+
+    def lacks_values(self, spots: Iterable[Spot]) -> bool:
+        """Whether one of these cells holds a formula that no program has worked out."""
+        addresses = {self.places[spot] for spot in spots if spot in self.places}
+        return any(not formula.has_value for at, formula in self.formulas.items() if at in addresses)
 
 
-def _printable(name: str) -> str:
-    return name.encode(errors="replace").decode()
+class _Reader:
+    def __init__(self, key: Key) -> None:
+        self.key, self.locator = key, Locator(key.paper)
+        self.blanks = {item.name: item.spot for item in key.paper.blanks}
+        self.by_code = {student.code: student for student in key.students}
+        self.by_id = {student.id: student for student in key.students}
+        self.by_typed_id = dict(typed_ids(key.students))
 
+    def read(self, file: File) -> Submission:
+        submission = Submission(file.name, Status.UNEXPORTED) if file.is_numbers else self._read(file)
+        return replace(submission, source=digest(file.path), is_draft=bool(_DRAFT.search(file.path)))
 
-def _bytes(path: Path) -> bytes:
-    """Nothing, for a file that cannot be read: it is then reported as corrupt."""
-    try:
-        return path.read_bytes()
-    except OSError:
-        return b""
-
-
-def _unpacked(file: str, raw: bytes, depth: int) -> Iterator[tuple[str, bytes]]:
-    """A workbook is a zip too, so its content tells it from a zip of workbooks."""
-    try:
-        archive = zipfile.ZipFile(io.BytesIO(raw))
-    except _UNPACKING_ERRORS:
-        yield file, raw
-        return
-    if not depth or {"[Content_Types].xml", "mimetype"}.intersection(archive.namelist()):
-        yield file, raw
-        return
-    members = [m for m in archive.infolist() if not m.is_dir() and not _CLUTTER.fullmatch(m.filename)]
-    if not members:
-        yield file, raw
-    for member in members:
-        content = b""
-        if member.file_size <= MOST_BYTES:
-            with suppress(*_UNPACKING_ERRORS):
-                content = archive.read(member)
-        yield from _unpacked(f"{file}/{_member_name(member)}", content, depth - 1)
-
-
-def _member_name(member: zipfile.ZipInfo) -> str:
-    """Without the UTF-8 flag, a name is in the encoding of whoever zipped it."""
-    if not member.flag_bits & 0x800 and not member.filename.isascii():
-        with suppress(InputError, UnicodeError):
-            return decode(member.filename.encode("cp437"), None, member.filename)
-    return member.filename
-
-
-def _read(file: str, raw: bytes, codes: Collection[str], names: Sequence[str]) -> Submission:
-    try:
-        book = Spreadsheet(raw, file)
-        defined = {name.lower(): reference for name, reference in book.defined_names.items()}
-        found = {name.removeprefix(IDENTITY) for name in defined if name.startswith(IDENTITY)}
-        if len(own := [code for code in found if code in codes]) != 1:
-            return Submission(file, Status.FOREIGN)
-        places = [_place(defined.get(name, "")) for name in names]
-        sheets = {place[0] for place in places if place}.intersection(book.sheets)
-        rows = {(sheet, row.line): row for sheet in sheets for row in book.rows(sheet)}
-    except InputError:
-        is_workbook = not raw or PurePosixPath(file).suffix.lower() in (*_WORKBOOKS, ".zip")
-        return Submission(file, Status.CORRUPT if is_workbook else Status.FOREIGN)
-    if not sheets:
-        return Submission(file, Status.CORRUPT, own[0])
-    answers = [_answer(rows[p[:2]].at(p[2])) if p and p[:2] in rows else "" for p in places]
-    empty = [place for place, answer in zip(places, answers, strict=True) if place and answer == ""]
-    waiting = any(
-        _lacks_values(
-            raw,
-            book.parts.get(sheet),
-            {f"{get_column_letter(column + 1)}{line}" for home, line, column in empty if home == sheet},
+    def _read(self, file: File) -> Submission:
+        try:
+            book = _Workbook(file, self.locator, self.blanks)
+        except InputError:
+            is_workbook = not file.raw or PurePosixPath(file.name).suffix.lower() in (*_WORKBOOKS, ".zip")
+            return Submission(file.name, Status.CORRUPT if is_workbook else Status.FOREIGN)
+        owner = self._by_name(book) if book.codes else self._by_sight(book)
+        if isinstance(owner, Status):
+            return Submission(file.name, owner)
+        spots = list(self.blanks.values())
+        if book.places.keys().isdisjoint(spots):
+            return Submission(file.name, Status.CORRUPT, owner.code)
+        if book.lacks_values(spots):
+            return Submission(file.name, Status.UNCALCULATED, owner.code)
+        places = {spot: book.places[spot] for spot in spots if spot in book.places}
+        unanchored, mended = with_dollars(book.grid, book.formulas, book.names, places)
+        return Submission(
+            file.name,
+            Status.GRADED,
+            owner.code,
+            [book.at(spot) for spot in spots],
+            [spots.index(spot) for spot in unanchored],
+            [mended.get(spot, book.at(spot)) for spot in spots] if unanchored else [],
         )
-        for sheet in sheets.intersection(place[0] for place in empty)
-    )
-    return Submission(file, Status.UNCALCULATED if waiting else Status.GRADED, own[0], answers)
 
+    def _by_name(self, book: _Workbook) -> Student | Status:
+        if self.key.code() in book.codes:
+            return self.by_typed_id.get(self._typed_id(book) or "", Status.UNKNOWN_ID)
+        own = book.codes & self.by_code.keys()
+        return self.by_code[own.pop()] if len(own) == 1 else Status.FOREIGN
 
-def _place(reference: str) -> tuple[str, int, int] | None:
-    """The sheet, line and column; None if the cell was deleted."""
-    if not (parts := REFERENCE.fullmatch(reference)):
-        return None
-    return parts[2] or parts[1].replace("''", "'"), int(parts[4]), column_index(parts[3])
+    def _by_sight(self, book: _Workbook) -> Student | Status:
+        """By the ID on the sheet. Last week's workbook has that too, so the given numbers must also fit."""
+        givens = self.key.paper.givens
+        if not book.places:
+            return Status.FOREIGN
+        if book.lacks_values(givens):
+            return Status.UNCALCULATED
+        if self.key.one_file and (typed := self._typed_id(book)) is not None:
+            if typed not in self.by_typed_id:
+                return Status.UNKNOWN_ID
+            candidates = [self.by_typed_id[typed]]
+        else:
+            ids = (as_text(cell).split("  ")[0] for row in book.grid.rows.values() for cell in row.cells)
+            candidates = [self.by_id[each] for each in ids if each in self.by_id]
+        for student in self.key.students if self.key.practice else candidates:
+            fits = [book.at(s) == n for s, n in zip(givens, student.numbers, strict=True) if s in book.places]
+            if sum(fits) > _UNCHANGED * len(fits):
+                return student
+        return Status.FOREIGN
 
-
-def _answer(cell: Cell) -> Cell:
-    """A number that was typed as text is a number."""
-    numeral = read_numeral(cell.translate(_JAPANESE_KEYS).lstrip("=＝")) if isinstance(cell, str) else None
-    number = cell if numeral is None else numeral.comma if numeral.point is None else numeral.point
-    return number if isinstance(number, float) and math.isfinite(number) else as_text(cell)
-
-
-def _lacks_values(raw: bytes, part: str | None, cells: Collection[str]) -> bool:
-    """Whether one of these cells holds a formula that no program has worked out. Only xlsx has a `part`."""
-    with (
-        suppress(*_UNPACKING_ERRORS, KeyError, ElementTree.ParseError),
-        zipfile.ZipFile(io.BytesIO(raw)) as package,
-    ):
-        if part is None:
-            formulas = re.findall(
-                rb"<[^<>]* table:formula=[^<>]*>(?:\s*<text:p)?", package.read("content.xml")
-            )
-            return any(b"value" not in tag and b"<text:p" not in tag for tag in formulas)
-        return any(
-            cell.get("r") in cells and (cell.get("t") != "str" or cell.find("{*}v") is None)
-            for cell in ElementTree.fromstring(package.read(part)).iterfind("{*}sheetData/*/*[{*}f]")
-        )
-    return False
+    def _typed_id(self, book: _Workbook) -> str | None:
+        typed = book.grid.beside(catalogue(self.key.paper.language)("classroom.book.id"))
+        if typed is None and ID_CELL in book.names:
+            typed = book.grid[book.names[ID_CELL]]
+        return None if typed is None else as_compared(as_text(typed))
 
 
 def _recalculated(workbooks: Sequence[bytes]) -> list[bytes]:

@@ -14,17 +14,16 @@ from typing import Any
 
 import numpy as np
 
-from gdsheet.algebra.axes import ROW, of
-from gdsheet.algebra.expression import ONE, Kind, Sym
-from gdsheet.algebra.program import Values
+from gdsheet.algebra.axes import of
+from gdsheet.algebra.expression import Kind, Sym
 from gdsheet.algebra.to_numpy import Array, evaluate
+from gdsheet.classroom import judgement
 from gdsheet.classroom.composing import compose
 from gdsheet.classroom.marking import last_place
 from gdsheet.classroom.outline import Outline
 from gdsheet.classroom.paper import Paper, Spot
 from gdsheet.errors import InputError
 from gdsheet.methods.optimizers import RATE
-from gdsheet.program.recipe import LOSS
 from gdsheet.workbook.cells import Name, value_of
 
 DRAWS = 200
@@ -40,7 +39,7 @@ class Variants:
 
     def __init__(self, outline: Outline, fixed: Mapping[str, float], *, assessed: bool) -> None:
         self.outline, self.problem = outline, outline.problem
-        self.fixed = fixed
+        self.fixed, self.assessed = fixed, assessed
         columns = [self.problem.known()[symbol] for symbol in outline.data]
         self.binary = np.array([np.isin(column, (0, 1)).all() for column in columns])
         self.units = np.array([_unit(column) for column in columns])
@@ -51,7 +50,7 @@ class Variants:
         """The lesson's rate, or the largest round one below it, at which nearly every start goes downhill."""
         # A rate of 1 would hide the mistake of leaving it out.
         first = [preferred] if preferred and preferred < 1 else []
-        paper, numbers = compose(self.outline, 1.0), self._draw("").T
+        paper, numbers = compose(self.outline, 1.0), self._draw(_random(self.problem.settings.seed, "")).T
         for rate in first + [rate for rate in _RATES if rate < (preferred or 1)]:
             trial = replace(paper, constants={**paper.constants, Spot.of(RATE): rate})
             values = trial.solve(numbers)
@@ -59,11 +58,29 @@ class Variants:
                 return rate
         return preferred or _RATES[0]
 
-    def assign(self, paper: Paper, ids: Sequence[str], taken: Sequence[Sequence[float]]) -> list[list[float]]:
-        """Numbers for these students, too unlike each other's and the `taken` ones to copy from."""
+    def assign(
+        self, paper: Paper, ids: Sequence[str], taken: Sequence[Sequence[float]], seed: int | str
+    ) -> list[list[float]]:
+        """A number for each of the paper's givens, for each of these students."""
+        givens = self.outline.givens
+        steps = replace(paper, givens=givens, items=[i for i in paper.items if i.spot != judgement.JUDGEMENT])
+        assigned = self._unlike(steps, ids, [numbers[: len(givens)] for numbers in taken], seed)
+        if paper.question and assigned:
+            values = steps.solve(np.array(assigned).T)
+            after = judgement.losses_after_a_step(self.outline, values)
+            for student, numbers, start, losses in zip(
+                ids, assigned, self._first_loss(values), after, strict=True
+            ):
+                numbers += judgement.question_numbers(start, losses, _random(f"rates {seed}", student))
+        return assigned
+
+    def _unlike(
+        self, paper: Paper, ids: Sequence[str], taken: Sequence[Sequence[float]], seed: int | str
+    ) -> list[list[float]]:
+        """Numbers that are too unlike each other's and the `taken` ones to copy from."""
         answers = list(answers_of(paper, np.array(taken))) if taken else []
         assigned = []
-        for student, draws, solved, faults in self._candidates(paper, ids):
+        for student, draws, solved, faults in self._candidates(paper, ids, seed):
             usable = (draw for draw in np.argsort(faults, kind="stable") if faults[draw] < np.inf)
             others = np.array(answers).reshape(-1, len(paper.blanks))
             best = next((d for d in usable if not np.any(shared(solved[d], others) > MOST_SHARED)), None)
@@ -74,18 +91,18 @@ class Variants:
             assigned.append(draws[best].tolist())
         return assigned
 
-    def _candidates(self, paper: Paper, ids: Sequence[str]) -> Iterator[tuple[str, Array, Array, Array]]:
+    def _candidates(
+        self, paper: Paper, ids: Sequence[str], seed: int | str
+    ) -> Iterator[tuple[str, Array, Array, Array]]:
         for first in range(0, len(ids), _STUDENTS_AT_ONCE):
             group = ids[first : first + _STUDENTS_AT_ONCE]
-            draws = np.array([self._draw(student) for student in group])
+            draws = np.array([self._draw(_random(seed, student)) for student in group])
             values = paper.solve(np.ascontiguousarray(np.moveaxis(draws, -1, 0)))
             solved = np.stack(np.broadcast_arrays(*(values[item.spot] for item in paper.blanks)), axis=-1)
             yield from zip(group, draws, solved, self._faults(paper, values), strict=True)
 
-    def _draw(self, student: str) -> Array:
+    def _draw(self, random: np.random.RandomState) -> Array:
         """A line of givens for each draw."""
-        digest = hashlib.sha256(f"{self.problem.settings.seed}:{student}".encode()).digest()
-        random = np.random.RandomState(np.frombuffer(digest, dtype="<u4"))
         pool = random.permutation(len(self.table))[:_ROWS_TO_DRAW_FROM]
         order = random.rand(DRAWS, len(pool)).argsort(axis=1)
         wanted = np.arange(self.outline.size * self.outline.batches) % len(pool)
@@ -126,21 +143,11 @@ class Variants:
 
     def _rises(self, values: Mapping[Sym, Any]) -> Any:
         """Whether the first update fails to lower the loss of its own rows."""
-        outline, problem = self.outline, self.problem
-        rows = {
-            s: np.stack([values[outline.spot(s, 0, row)] for row in outline.rows], axis=-1)
-            for s in outline.data
-        }
-        ones = np.ones(outline.size)
+        following = {p: values[Spot.of(of(Kind.NEXT, p))] for p in self.problem.free}
+        return ~(self.outline.loss_at(following, values) < self._first_loss(values))
 
-        def loss(kind: Kind) -> Any:
-            point = {p: np.asarray(values[Spot.of(of(kind, p))])[..., None] for p in problem.free}
-            return Values(problem.program, {**problem.constants, **rows, **point, ROW: ones, ONE: ones})[
-                LOSS
-            ][..., 0]
-
-        with np.errstate(all="ignore"):
-            return ~(loss(Kind.NEXT) < loss(Kind.PARAMETER))
+    def _first_loss(self, values: Mapping[Sym, Array]) -> Array:
+        return self.outline.loss_at({p: values[Spot.of(p)] for p in self.problem.free}, values)
 
     def _faults(self, paper: Paper, values: Mapping[Sym, Any]) -> Any:
         outline = self.outline
@@ -172,6 +179,11 @@ def shared(answers: Array, others: Array) -> Array:
     """The share of these answers that each line of the others has too. Zeros prove nothing."""
     same = (np.abs(others - answers) < 0.005 * np.abs(answers)).mean(axis=-1)
     return np.asarray(same, dtype=float)
+
+
+def _random(seed: int | str, student: str) -> np.random.RandomState:
+    digest = hashlib.sha256(f"{seed}:{student}".encode()).digest()
+    return np.random.RandomState(np.frombuffer(digest, dtype="<u4"))
 
 
 def _power_of_ten(size: float) -> float:

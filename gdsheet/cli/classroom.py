@@ -15,6 +15,9 @@ _IDLE = ("epochs", "no_shuffle", "compare", "detail", "spare_rows")
 @click.argument("source")
 @click.option("--roster", metavar="FILE", help="A class list. Each student gets their own numbers.")
 @click.option(
+    "--one-file", is_flag=True, help="One workbook for the whole class: each student types their ID."
+)
+@click.option(
     "--level",
     metavar="1|2|3",
     help="1: the first row is worked. 2: the formulas are given. 3: a blank table. [1, with a roster 2]",
@@ -46,17 +49,22 @@ for _option in exercise.params:
         _option.hidden = _option.name in _IDLE
         if _option.name == "steps":
             _option.help = "How many updates to work out [2, for a network 1]."
+        if _option.name == "seed":
+            _option.help = (
+                "Make the numbers repeatable, by anyone who knows N [with a roster, a private seed]."
+            )
 
 
 @click.command()
 @click.argument("key")
-@click.argument("submissions", metavar="SUBMISSION...", nargs=-1, required=True)
+@click.argument("submissions", metavar="[SUBMISSION]...", nargs=-1)
 @output_option("out")
 @force_option
 def grade(key: str, submissions: tuple[str, ...], **options: Any) -> None:
     """Mark what students handed in.
 
-    KEY is the key folder that exercise wrote. A SUBMISSION is a workbook, a folder or a zip.
+    KEY is the key folder that exercise wrote. A SUBMISSION is a workbook, a folder or a zip. Earlier marks
+    in DIR are kept, and so are those that you type under Override in DIR/grades.xlsx.
 
     \b
     Example:

@@ -1,6 +1,5 @@
 """A stand-in for students: it reads a handed-out sheet as they would, and works it with plain numpy."""
 
-import re
 from itertools import count
 
 import numpy as np
@@ -41,19 +40,22 @@ class Workbook:
                 start[cell.offset(row=-2).value] = cell.offset(row=-1).value
         return data, start, self.cell("learning_rate").value
 
-    def work(self, *, logistic=False, factor=1.0, slip="", digits=None, habit=""):
-        """Two steps of a linear or logistic model. Without `digits`, nothing is rounded on the way.
+    def rates(self):
+        """The three rates to judge, which stand left of the answer."""
+        answer = self.cell(next(name for name in self.names if "judgement" in name))
+        return [answer.offset(column=back).value for back in (-3, -2, -1)]
 
-        With a `habit`, the "products" in a sum are rounded too, or "some" numbers stay in the calculator.
+    def work(self, *, logistic=False, factor=1.0, slip="", digits=None, habit=""):
+        """Every answer of a linear or logistic model, or `xor`. Without `digits`, nothing is rounded.
+
+        `factor` multiplies the sum in a gradient. With a `habit`, the "products" in a sum are rounded too, or
+        "some" numbers stay in the calculator. A `slip` is a mistake's name, or that of a wrong answer.
         """
         data, start, rate = self.givens()
         *inputs, actual = list(data.values())[1:]
-        target = next(re.fullmatch("answer_step1_residual_(.*)_row1", n) for n in self.names if "1_res" in n)[
-            1
-        ]
-        point, answers = dict(start), {}
-
-        coin = np.random.default_rng(0)
+        target = re.search("_residual_(\\w+)_row", " ".join(self.names))[1]
+        is_network = "v1" in start
+        point, answers, coin = dict(start), {}, np.random.default_rng(0)
 
         def rounded(value):
             if digits is None:
@@ -61,34 +63,74 @@ class Workbook:
             return np.where(np.round(value, digits) == 0, value, np.round(value, digits))
 
         def write(name, value):
+            name = f"answer_step{step}_{name}"
+            names = [f"{name}_row{row + 1}" for row in range(len(value))] if np.ndim(value) else [name]
+            is_probability = logistic and "prediction" in name
+            wrong = value / 2 if is_probability else value + 0.37 + abs(value) / 7
+            value = np.where(np.reshape([each == slip for each in names], np.shape(value)), wrong, value)
             exact, value = value, rounded(value)
-            rows = {f"_row{row}": each for row, each in enumerate(np.ravel(value), 1)}
-            for suffix, each in (rows if np.ndim(value) else {"": value}).items():
-                answers[f"answer_step{step}_{name}{suffix}"] = float(each)
+            answers.update(zip(names, np.ravel(value).tolist(), strict=True))
             return np.where(coin.random(np.shape(value)) < 0.5, exact, value) if habit == "some" else value
 
-        def weighted(at):
-            products = [weight * column for weight, column in zip(at.values(), inputs, strict=True)]
+        def weighted(weights, columns):
+            products = [weight * column for weight, column in zip(weights, columns, strict=True)]
             return sum(map(rounded, products) if habit == "products" else products)
 
-        for step in range(2):
-            total = weighted(point) + (
-                7 * (np.arange(len(actual)) == 1) if slip == "other" and not step else 0
+        def forward(at, write):
+            """The prediction, and the columns that the last layer's weights multiply."""
+            weights, columns = list(at.values()), inputs
+            if is_network:
+                nets = [write(f"net_h{n + 1}", weighted(weights[3 * n : 3 * n + 3], inputs)) for n in (0, 1)]
+                hidden = [write(f"value_h{n + 1}", np.tanh(net)) for n, net in enumerate(nets)]
+                weights, columns = weights[6:], [*hidden, inputs[-1]]
+            total = weighted(weights, columns) + 7 * (np.arange(len(actual)) == 1) * (
+                slip == "other" and not step
             )
             if logistic:
                 total = 1 / (1 + np.exp(-write(f"net_{target}", total)))
-            prediction = write(f"prediction_{target}", total)
-            residual = write(
-                f"residual_{target}", (prediction - actual) * (-1 if slip == "residual_sign" else 1)
-            )
-            for name, column in zip(start, inputs, strict=True):
-                error = weighted(point) - actual if slip == "updated" else residual
+            return write(f"prediction_{target}", total), columns
+
+        def loss(prediction, residual):
+            if logistic:
+                with np.errstate(all="ignore"):
+                    return -np.mean(np.log(np.abs(1 - actual - prediction)))
+            return factor * np.sum(residual**2) / 2
+
+        for step in range(1 if is_network else 2):  # noqa: B007 - `write` reads it
+            prediction, columns = forward(point, write)
+            flipped = -1 if slip in ("residual_sign", "convention") else 1
+            residual = write(f"residual_{target}", flipped * (prediction - actual))
+            write(f"loss_{target}", loss(prediction, residual))
+            errors = [residual] * len(columns)
+            if is_network:
+                deltas = [
+                    write(f"delta_h{n}", residual * point[f"v{n}"] * (1 - columns[n - 1] ** 2))
+                    for n in (1, 2)
+                ]
+                errors, columns = [*[deltas[0]] * 3, *[deltas[1]] * 3, *errors], [*inputs, *inputs, *columns]
+            for name, error, column in zip(start, errors, columns, strict=True):
+                error = weighted(point.values(), inputs) - actual if slip == "updated" else error
                 terms = write(f"term_{name}", error * (1 if slip == "no_input" else column))
-                scale = {"no_two": 0.5, "no_mean": len(actual), "gradient_sign": -1}.get(slip, 1)
-                gradient = write(f"gradient_{name}", factor * scale * terms.sum())
-                update = write(f"update_{name}", gradient * (rate if slip == "added" else -rate))
-                point[name] = write(f"next_{name}", point[name] + update)
-        return answers
+                scale = {"no_two": 0.5, "no_mean": len(actual), "gradient_sign": -1, "convention": -1}
+                gradient = write(f"gradient_{name}", factor * scale.get(slip, 1) * terms.sum())
+                update = write(f"update_{name}", gradient * {"added": rate, "no_rate": -1}.get(slip, -rate))
+                point[name] = write(
+                    f"next_{name}", point[name] + (-update if slip == "subtracted" else update)
+                )
+
+        def loss_at(weights):
+            prediction, _ = forward(dict(zip(start, weights, strict=True)), lambda _, value: value)
+            return loss(prediction, prediction - actual)
+
+        if any("judgement" in name for name in self.names):
+            step, habit, first = 1, "", np.array(list(start.values()))
+            slope = (
+                np.array([loss_at(first + h) - loss_at(first - h) for h in np.eye(len(first)) * 1e-6]) / 2e-6
+            )
+            safe = [each for each in self.rates() if loss_at(first - each * slope) < loss_at(first)]
+            right = self.rates().index(max(safe)) + 1
+            answers[f"answer_step0_judgement_{target}"] = right % 3 + 1 if "judgement" in slip else right
+        return {name: answers[name] for name in self.names}
 
 
 @pytest.fixture(scope="session")
@@ -111,5 +153,36 @@ def roster(tmp_path_factory):
 def course(tmp_path_factory, roster):
     """Thirty students' exercises on a mean squared error. With four rows, 2/N is 0.5."""
     folder = tmp_path_factory.mktemp("course")
-    exercise("plane", loss="mse", roster=roster(30), output=folder)
+    exercise("plane", loss="mse", roster=roster(30), seed=1, output=folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def lesson_class(tmp_path_factory, roster):
+    """A lesson's folder for eight students, written once, and how `Workbook.work` is to work it."""
+    ways = {"line": {}, "housing": {"factor": 0.5}, "xor": {"factor": 0.5, "logistic": True}}
+    folders = {}
+
+    def written(lesson):
+        if lesson not in folders:
+            folders[lesson] = tmp_path_factory.mktemp(lesson)
+            exercise(lesson, roster=roster(8), seed=1, output=folders[lesson])
+        return folders[lesson], ways[lesson]
+
+    return written
+
+
+@pytest.fixture(scope="session")
+def without_names():
+    """Copies a workbook as Numbers is reported to: with no defined names, and the sheets renamed."""
+
+    def copy(source, target):
+        book = openpyxl.load_workbook(source, data_only=True)
+        book.defined_names.clear()
+        for sheet in book:
+            sheet.title += " - Table 1"
+        book.create_sheet("Export Summary", 0)["A1"] = "This document was exported."
+        book.save(target)
+        return target
+
+    return copy

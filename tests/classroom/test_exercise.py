@@ -22,10 +22,15 @@ def snapshot(folder):
 
 @pytest.mark.parametrize(
     ("lesson", "how"),
-    [("line", {}), ("housing", {"factor": 0.5}), ("penguins", {"factor": 0.25, "logistic": True})],
+    [
+        ("line", {}),
+        ("housing", {"factor": 0.5}),
+        ("penguins", {"factor": 0.25, "logistic": True}),
+        ("xor", {"factor": 0.5, "logistic": True}),
+    ],
 )
 def test_the_key_agrees_with_numpy(lesson, how, tmp_path, roster, opened):
-    exercise(lesson, roster=roster(3), output=tmp_path)
+    exercise(lesson, roster=roster(3), seed=1, output=tmp_path)
     for student in ("001", "003"):
         worked = opened(tmp_path / f"students/{student}.xlsx").work(**how)
         assert opened(tmp_path / f"key/{student}.xlsx", values=True).answers() == pytest.approx(worked)
@@ -33,7 +38,7 @@ def test_the_key_agrees_with_numpy(lesson, how, tmp_path, roster, opened):
 
 
 def test_backpropagation_agrees_with_finite_differences(tmp_path, roster, opened):
-    exercise("xor", roster=roster(2), output=tmp_path, lang="ja")
+    exercise("xor", roster=roster(2), seed=1, output=tmp_path, lang="ja")
     data, start, rate = opened(tmp_path / "students/002.xlsx").givens()
 
     def loss(w1, w2, b1, w3, w4, b2, v1, v2, c):
@@ -49,7 +54,7 @@ def test_backpropagation_agrees_with_finite_differences(tmp_path, roster, opened
 
 @pytest.mark.parametrize("lesson", ["housing", "penguins", "xor"])
 def test_no_part_of_a_students_files_holds_an_answer(lesson, tmp_path, roster, opened):
-    exercise(lesson, roster=roster(2), output=tmp_path)
+    exercise(lesson, roster=roster(2), seed=1, output=tmp_path)
 
     def leaks(folder, page, student):
         with zipfile.ZipFile(tmp_path / folder / f"{student}.xlsx") as package:
@@ -83,12 +88,37 @@ def test_students_differ_start_away_from_zero_and_get_short_numbers(course, open
 
 
 def test_adding_a_student_changes_nobody_elses_files(tmp_path, roster):
-    exercise("penguins", roster=roster(["007", "008"]), output=tmp_path / "a")
+    exercise("penguins", roster=roster(["007", "008"]), seed=1, output=tmp_path / "a")
     before = snapshot(tmp_path / "a")
     del before["key/key.json"]
     for folder in ("a", "b"):
-        exercise("penguins", roster=roster(["001", "007", "008"]), output=tmp_path / folder)
+        exercise("penguins", roster=roster(["001", "007", "008"]), seed=1, output=tmp_path / folder)
         assert before.items() < snapshot(tmp_path / folder).items()
+
+
+def test_a_class_has_a_private_seed_that_only_its_key_holds(tmp_path, roster, opened):
+    def numbers(folder):
+        key = json.loads((tmp_path / folder / "key/key.json").read_bytes())
+        return key["secret"], {student["id"]: student["numbers"] for student in key["students"]}
+
+    for folder in ("teacher", "student"):
+        exercise("housing", roster=roster(["007"]), output=tmp_path / folder)
+    (secret, first), (_, rebuilt) = numbers("teacher"), numbers("student")
+    assert first != rebuilt and len(secret) == 32
+    before = snapshot(tmp_path / "teacher")
+    del before["key/key.json"]
+    exercise("housing", roster=roster(["001", "007"]), output=tmp_path / "teacher", force=True)
+    assert before.items() < snapshot(tmp_path / "teacher").items() and numbers("teacher")[0] == secret
+    with zipfile.ZipFile(tmp_path / "teacher/students/007.xlsx") as package:
+        assert not any(secret.encode() in package.read(part) for part in package.namelist())
+    with pytest.raises(GdsheetError, match="never replaced"):
+        exercise("housing", roster=roster(["007"]), seed=0, output=tmp_path / "teacher")
+
+
+def test_a_formula_in_the_key_uses_the_data_beside_it(course, opened):
+    book = opened(course / "key/001.xlsx")
+    for cell in (book.cell(name) for name in book.names if "_row" in name):
+        assert set(re.findall(r"(?<![$\w])[A-Z](\d+)", cell.value)) == {str(cell.row)}
 
 
 def test_a_student_who_leaves_the_roster_can_still_be_marked(tmp_path, roster):
@@ -99,21 +129,21 @@ def test_a_student_who_leaves_the_roster_can_still_be_marked(tmp_path, roster):
 
 
 @pytest.mark.parametrize("lost", [False, True])
-@pytest.mark.parametrize("change", [{"seed": 1}, {"level": 3}, {"learning_rate": 0.002}])
+@pytest.mark.parametrize("change", [{"seed": 2}, {"seed": None}, {"level": 3}, {"learning_rate": 0.002}])
 def test_a_key_is_never_replaced(change, lost, tmp_path, roster):
-    exercise("line", roster=roster(2), output=tmp_path)
+    exercise("line", roster=roster(2), seed=1, output=tmp_path)
     before = snapshot(tmp_path)
     if lost:
         (tmp_path / "key/key.json").unlink()
     with pytest.raises(GdsheetError, match="never replaced"):
-        exercise("line", roster=roster(2), output=tmp_path, force=True, **change)
-    exercise("line", roster=roster(2), output=tmp_path)
+        exercise("line", roster=roster(2), output=tmp_path, force=True, **{"seed": 1} | change)
+    exercise("line", roster=roster(2), seed=1, output=tmp_path)
     assert snapshot(tmp_path) == before
 
 
 def test_practice_gives_way_to_the_next_exercise(tmp_path, roster):
     exercise("line", output=tmp_path / "a")
-    for number, options in enumerate([{"level": 3}, {"roster": roster(2)}]):
+    for number, options in enumerate([{"level": 3}, {"roster": roster(2), "seed": 1}]):
         for folder in ("a", str(number)):
             exercise("line", output=tmp_path / folder, **options)
         assert snapshot(tmp_path / "a") == snapshot(tmp_path / str(number))
@@ -196,7 +226,7 @@ def test_bad_input_writes_nothing(lesson, ids, options, message, tmp_path, roste
 )
 def test_other_kinds_of_model(source, options, tmp_path, roster):
     for folder, listed in ((tmp_path / "a", roster(10)), (tmp_path / "b", None)):
-        exercise(source, roster=listed, output=folder, **options)
+        exercise(source, roster=listed, seed=1, output=folder, **options)
         assert all(row.score == row.max_score for row in grade(folder, folder / "key", output=folder).rows)
         assert_recalculates(max(folder.glob("key/*.xlsx")))
 
@@ -224,7 +254,7 @@ def test_a_roster_workbook_keeps_the_zeros_that_it_shows(tmp_path):
 
 def test_the_commands_expand_wildcards(tmp_path, roster):
     arguments = ["line", "--roster", str(roster(2)), "--steps", "1", "--level", "3", "-o", str(tmp_path)]
-    assert "22 blanks" in CliRunner().invoke(commands.exercise, arguments).output
+    assert "24 blanks" in CliRunner().invoke(commands.exercise, arguments).output
     shutil.copy(tmp_path / "key/002.xlsx", tmp_path / "handed in.xlsx")
     arguments = [str(tmp_path / "key"), str(tmp_path / "hand*.xlsx"), "-o", str(tmp_path)]
     assert "Marked 1 of 2" in CliRunner().invoke(commands.grade, arguments).output

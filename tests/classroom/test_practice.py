@@ -13,6 +13,7 @@ HINTS = {
     "added": "uphill",
     "updated": "already updated",
     "other": "does not follow",
+    "judgement": "Try each rate",
 }
 
 
@@ -39,7 +40,7 @@ def test_stored_values_are_the_recalculated_ones(practice):
 @pytest.mark.parametrize(("digits", "habit"), [(None, ""), (2, ""), (2, "some"), (2, "products")])
 def test_right_answers_are_counted(digits, habit, practice, opened):
     calc = filled(practice, opened(practice).work(factor=0.5, digits=digits, habit=habit))
-    assert (calc["progress"], calc["hint"]) == (58, "All correct. Well done!")
+    assert (calc["progress"], calc["hint"]) == (61, "All correct. Well done!")
 
 
 @pytest.mark.parametrize("slip", HINTS)
@@ -52,8 +53,8 @@ def test_levels_go_from_a_worked_row_to_a_blank_table(tmp_path, opened):
     for level in (1, 2, 3):
         exercise("line", level=level, output=tmp_path / str(level))
         page = (tmp_path / f"{level}/worksheets/practice.html").read_text(encoding="utf-8")
-        found.append((len(opened(tmp_path / f"{level}/students/practice.xlsx").names), "∂E/∂a" in page))
-    assert found == [(40, True), (44, True), (44, False)]
+        found.append((len(opened(tmp_path / f"{level}/students/practice.xlsx").names), "∂" in page))
+    assert found == [(43, True), (47, True), (47, False)]
 
 
 @needs_office
