@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Iterator, Mapping
+from contextlib import suppress
 
 from openpyxl.utils import get_column_letter
 
@@ -70,7 +71,7 @@ def _recalculated(
 
     model = ironcalc.create("mended", "en", "UTC")
     for name, (line, column) in names.items():
-        if name in "".join(formulas.values()).lower():
+        with suppress(ironcalc.WorkbookError):  # a name of the student's own may be one that it refuses
             model.new_defined_name(name, None, f"Sheet1!${get_column_letter(column + 1)}${line}")
     for line, row in grid.rows.items():
         for column, cell in enumerate(row.cells, 1):

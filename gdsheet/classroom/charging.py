@@ -95,6 +95,7 @@ class Charging:
                 ].append(mark)
         charges += [Charge(fault, alike, cost(m.item for m in alike)) for (fault, _), alike in rest.items()]
         order = {spot: position for position, spot in enumerate(self.worths)}
+        charges = [charge for charge in charges if charge.points or charge.fault != UNSHOWN]
         return sorted(charges, key=lambda charge: order[charge.marks[0].item.spot])
 
     def _is_shown(self, item: Item, work: Work) -> bool:
@@ -110,11 +111,12 @@ class Charging:
         )
 
     def _takes_work(self, item: Item, values: Mapping[Sym, float]) -> bool:
-        """Not if the result is 0, 1 or one of the operands, or the student's operands are all 0 or 1."""
-        sizes = {operand: abs(values[operand]) for operand in self._operands[item.spot]}
-        own = {size for operand, size in sizes.items() if operand in self.worths}
-        is_obvious = any(math.isclose(abs(values[item.spot]), size) for size in (0, 1, *sizes.values()))
-        return not is_obvious and not (own and own <= {0, 1})
+        """Not if the result is 0, is a lone operand copied, or comes from the student's own 0s and 1s."""
+        result = values[item.spot]
+        real = {operand for operand in self._operands[item.spot] if abs(values[operand]) not in (0, 1)}
+        own = self.worths.keys() & self._operands[item.spot]
+        is_copied = len(real) == 1 and math.isclose(result, values[next(iter(real))])
+        return not (not result or is_copied or (own and own.isdisjoint(real)))
 
 
 def _fault(item: Item, code: int, *, is_own: bool) -> str:

@@ -41,12 +41,12 @@ def opened_key(variants: Variants, options: Mapping[str, Any], earlier: Key | No
 
 
 def _asks_the_same(earlier: Paper, paper: Paper) -> bool:
-    """Whatever the wording, and although a paper of format 1 has no loss and no judgement."""
+    """The same equations at the same level, although a paper of format 1 has no loss and no judgement."""
     kinds = {item.spot.kind for item in earlier.items}
 
     def substance(each: Paper) -> object:
         items = [(item.spot, item.name, item.expr) for item in each.items if item.spot.kind in kinds]
-        lines = [line[0] for table in each.tables[0][-1:] for line in table]  # level 3 labels them otherwise
+        lines = [line[0] for line in each.tables[0][-1]]  # level 3 labels them otherwise
         return items, dict(each.constants), each.language, lines
 
     return substance(earlier) == substance(paper)

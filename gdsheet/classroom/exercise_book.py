@@ -162,12 +162,21 @@ class ExerciseBook:
             copy = f.formula('IF(ISNUMBER({0}),{0},"")', self.cells[spot], value=value)
             if self.filled:
                 self.personal[len(self.sheet.strips)] = spot
-            block.under(parameter, PARAMETERS).at(0).put(copy, Role.PARAMETER.strong.but(tidy=False))
+            block.under(parameter, PARAMETERS).at(0).put(
+                copy, Role.PARAMETER.strong.but(tidy=False, format=self._worked_format)
+            )
+
+    @property
+    def _worked_format(self) -> str:
+        """Only a least-squares model without square roots in its update has short decimals."""
+        is_short = self.outline.problem.is_least_squares and self.outline.optimizer.stability
+        return "General" if is_short else "0.0000"
 
     def _put(self, spot: Spot, place: Place, content: Expr | float, style: Style | None = None) -> Cell:
         role = ROLES[spot.kind]
         usual = role.strong if spot.kind == Kind.PARAMETER else role.cell
         self.personal[len(self.sheet.strips)] = spot
-        has_short_decimals = self.outline.problem.is_least_squares and self.outline.optimizer.stability
-        endless = spot in self._places and isinstance(content, Expr) and not has_short_decimals
-        return place.put(content, (style or usual).but(tidy=False, format="0.0000" if endless else "General"))
+        is_worked = spot in self._places and isinstance(content, Expr)
+        return place.put(
+            content, (style or usual).but(tidy=False, format=self._worked_format if is_worked else "General")
+        )

@@ -6,6 +6,7 @@ The rates lie around the student's own limit, so the answer is as often the smal
 from collections.abc import Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gdsheet.algebra.axes import of
 from gdsheet.algebra.expression import Kind, Sym
@@ -20,17 +21,24 @@ LOSSES = [Spot(Kind.MEASURE, "loss", row=rate.row) for rate in RATES]
 CHOICE = Spot(Kind.MEASURE, "choice")
 GIVENS = [*RATES, *LOSSES, CHOICE]
 
-_ROUND_RATES = np.array([float(f"{digit}e{power}") for power in range(-20, 4) for digit in (1, 2, 5)])
+_ROUND_RATES = np.array(
+    [float(f"{digit}e{power}") for power in (-300, *range(-40, 2)) for digit in (1, 2, 5)]
+)
 _CLEAR = 0.03  # a change in the loss that rounding cannot hide
 
 
-def losses_after_a_step(outline: Outline, values: Mapping[Sym, Array]) -> Array:
-    """For each student in `values`, a line with the loss after a plain step at each round rate."""
+def losses_after_a_step(outline: Outline, values: Mapping[Sym, Array], rates: Array = _ROUND_RATES) -> Array:
+    """For each set of numbers in `values`, the loss after a plain step at each rate, along a last axis."""
     point = {
-        p: values[Spot.of(p)] - _ROUND_RATES[:, None] * values[Spot.of(of(Kind.GRADIENT, p))]
+        p: values[Spot.of(p)] - np.multiply.outer(rates, values[Spot.of(of(Kind.GRADIENT, p))])
         for p in outline.problem.free
     }
-    return outline.loss_at(point, values).T
+    return np.moveaxis(outline.loss_at(point, values), 0, -1)
+
+
+def can_overshoot(outline: Outline, values: Mapping[Sym, Array], start: Array) -> NDArray[np.bool_]:
+    """Where no rate does, the largest is always the answer."""
+    return losses_after_a_step(outline, values, _ROUND_RATES[-2:-1])[..., 0] > start * (1 + _CLEAR)
 
 
 def question_numbers(start: float, losses: Array, random: np.random.RandomState) -> list[float]:

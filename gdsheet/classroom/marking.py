@@ -3,7 +3,7 @@
 An answer is compared with the true value, then with what follows from the student's own earlier answers,
 and then with each usual mistake. Someone who writes 0.46 may carry on from 0.46 or from the 0.4567 still in
 the calculator, so both are followed, and anything between the two results counts. Others do some of each, or
-round a product on the way to its sum, so an answer that fits nothing else gets the leeway that this explains.
+round a product on the way to its sum, so an answer gets the leeway that this explains.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -113,10 +113,10 @@ def _judge_one(
     leeway = keep(item, shifts(moved) + parts * when(_is_multiple(number, finest), 1, 0.1))
     only_rounded = holds(at_most(call("abs", from_carried - true), 1e-9 * call("abs", true)))
     follows = keep(item, when(only_rounded, Code.RIGHT, Code.FOLLOWS))
-    code: Expr = when(near(from_written, from_carried, slack + leeway), follows, Code.WRONG)
+    code = wrap(Code.WRONG)
     for position, values in reversed(list(enumerate(wrong, Code.MISTAKE))):
         code = when(near(*values), position, code)
-    code = when(near(from_written, from_carried), follows, code)
+    code = when(near(from_written, from_carried, slack + leeway), follows, code)
     code = keep(item, when(above(entry.code, 0), entry.code, when(near(true, true), Code.RIGHT, code)))
     meant = [true, from_carried, from_carried, from_carried, number, *(exact for _, exact in wrong)]
     return (

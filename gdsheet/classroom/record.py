@@ -79,5 +79,5 @@ def together(earlier: Sequence[Submission], found: Sequence[Submission]) -> list
         return not comes_again and not (is_untouched and each.code in present)
 
     every = [*filter(still_counts, earlier), *found]
-    submitted = {each.code for each in every if not each.is_draft and each.status == Status.GRADED}
+    submitted = {each.code for each in every if each.code and not each.is_draft}
     return [each for each in every if not (each.is_draft and each.code in submitted)]

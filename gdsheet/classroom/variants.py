@@ -152,12 +152,14 @@ class Variants:
     def _faults(self, paper: Paper, values: Mapping[Sym, Any]) -> Any:
         outline = self.outline
         faults = 100.0 * self._rises(values)
+        faults += 15 * ~judgement.can_overshoot(outline, values, self._first_loss(values))
         with np.errstate(all="ignore"):
             for item in paper.items:
                 true = values[item.spot]
                 apart = 2 * value_of(last_place(Name("", true)))
                 wrong = [evaluate(mistake.expr, values.__getitem__) for mistake in item.mistakes]
                 faults = faults + np.where(np.isfinite(true), 3 * (np.abs(true) < 0.01), np.inf)
+                faults += 10 * ((true != 0) & (np.abs(true) < 0.001))  # three decimals would round it to 0
                 faults += sum(3 * (np.abs(value - true) <= apart) for value in wrong)
                 faults += sum(np.abs(one - other) <= apart for one, other in combinations(wrong, 2))
         for symbol, binary in zip(outline.data, self.binary, strict=True):

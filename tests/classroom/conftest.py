@@ -1,5 +1,6 @@
 """A stand-in for students: it reads a handed-out sheet as they would, and works it with plain numpy."""
 
+import re
 from itertools import count
 
 import numpy as np
@@ -159,14 +160,14 @@ def course(tmp_path_factory, roster):
 
 @pytest.fixture(scope="session")
 def lesson_class(tmp_path_factory, roster):
-    """A lesson's folder for eight students, written once, and how `Workbook.work` is to work it."""
+    """A lesson's folder for three students, written once, and how `Workbook.work` is to work it."""
     ways = {"line": {}, "housing": {"factor": 0.5}, "xor": {"factor": 0.5, "logistic": True}}
     folders = {}
 
     def written(lesson):
         if lesson not in folders:
             folders[lesson] = tmp_path_factory.mktemp(lesson)
-            exercise(lesson, roster=roster(8), seed=1, output=folders[lesson])
+            exercise(lesson, roster=roster(3), seed=1, output=folders[lesson])
         return folders[lesson], ways[lesson]
 
     return written

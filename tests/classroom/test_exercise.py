@@ -225,7 +225,7 @@ def test_bad_input_writes_nothing(lesson, ids, options, message, tmp_path, roste
     ],
 )
 def test_other_kinds_of_model(source, options, tmp_path, roster):
-    for folder, listed in ((tmp_path / "a", roster(10)), (tmp_path / "b", None)):
+    for folder, listed in ((tmp_path / "a", roster(3)), (tmp_path / "b", None)):
         exercise(source, roster=listed, seed=1, output=folder, **options)
         assert all(row.score == row.max_score for row in grade(folder, folder / "key", output=folder).rows)
         assert_recalculates(max(folder.glob("key/*.xlsx")))

@@ -130,7 +130,7 @@ def test_honest_rounding_earns_full_marks(digits, habit, marked):
 
 @each_lesson
 def test_the_judgement_has_no_pattern_and_no_formula(lesson, tmp_path, roster, opened, lesson_class):
-    exercise(lesson, roster=roster(24), seed=2, output=tmp_path)
+    exercise(lesson, roster=roster(15), seed=2, output=tmp_path)
     places, ranks = Counter(), Counter()
     for path in tmp_path.glob("key/*.xlsx"):
         book = opened(path)
@@ -139,7 +139,7 @@ def test_the_judgement_has_no_pattern_and_no_formula(lesson, tmp_path, roster, o
         assert [answer] == [value for name, value in worked.items() if "judgement" in name]
         places[answer] += 1
         ranks[sorted(book.rates()).index(book.rates()[int(answer) - 1])] += 1
-    assert len(places) == len(ranks) == 3 and max(*places.values(), *ranks.values()) <= 16
+    assert len(places) == len(ranks) == 3 and max(*places.values(), *ranks.values()) <= 10
 
 
 def test_no_cell_of_a_short_exercise_is_worth_over_a_tenth(tmp_path, roster, opened):

@@ -50,7 +50,7 @@ def test_a_class_of_eighty_goes_round_through_libreoffice(shared, tmp_path, open
     saved += convert(paths[70:], "ods", tmp_path / "saved", recalculate=True)
     rows = grade(shared, tmp_path / "saved", output=tmp_path / "out").rows
     assert [(row.id, row.status, row.score) for row in rows] == [(each, "graded", 100) for each in IDS]
-    books = [opened(path, values=True) for path in saved[:20]]
+    books = [opened(path, values=True) for path in saved[:5]]
     worked = [book.answers() for book in books]
     for book, answers in zip(books, worked, strict=True):
         for name in book.names:

@@ -41,7 +41,7 @@ def test_every_page_has_the_student_its_rules_and_room_for_a_pencil(lesson, opti
     pages = text.stdout.decode().split("\f")[:-1]
     assert len(pages) > 1 and all(each.count("S-017") == 2 for each in pages)  # the made-up name has it too
     assert all("Update" in each for each in pages if re.search(r"(?m)^\s*next\s*$", each))
-    assert all("Model" in each for each in pages if "(prediction − actual)" in each)
+    assert all("Model" in each for each in pages if re.search(r"(?m)^\s*i .* prediction", each))
 
 
 def test_a_network_defines_its_functions(tmp_path, opened):

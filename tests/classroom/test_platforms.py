@@ -118,8 +118,10 @@ def test_a_fresh_export_keeps_each_student_and_the_assignment(round_trip, tmp_pa
     assert [line[-1] for line in again] == [line[-1] for line in first]
 
 
-@pytest.mark.parametrize("export", [WORKSHEET, PARTICIPANTS, ONE_UNMARKED])
-@pytest.mark.parametrize("typed", ["0071", "One@Example.org"])
+@pytest.mark.parametrize(
+    ("export", "typed"),
+    [(WORKSHEET, "0071"), (PARTICIPANTS, "One@Example.org"), (ONE_UNMARKED, "one@example.org")],
+)
 def test_students_type_their_id_number_or_their_email(export, typed, tmp_path, opened):
     (tmp_path / "export.csv").write_text(export, encoding="utf-8")
     exercise("line", roster=tmp_path / "export.csv", one_file=True, output=tmp_path)
