@@ -87,13 +87,8 @@ class Charging:
         if slid := [mark for mark in marks if mark.fault == DOLLAR]:
             charges.append(Charge(DOLLAR, slid, cost([slid[0].item])))
         charged = {mark.item.spot for charge in charges for mark in charge.marks}
-        rest: dict[tuple[str, object], list[Mark]] = defaultdict(list)
-        for mark in marks:
-            if mark.fault and mark.item.spot not in charged:
-                rest[
-                    mark.fault, skill_of(mark.item) if mark.fault in (BLANK, UNSHOWN) else mark.item.spot
-                ].append(mark)
-        charges += [Charge(fault, alike, cost(m.item for m in alike)) for (fault, _), alike in rest.items()]
+        rest = _grouped(mark for mark in marks if mark.fault and mark.item.spot not in charged)
+        charges += [Charge(alike[0].fault, alike, cost(mark.item for mark in alike)) for alike in rest]
         order = {spot: position for position, spot in enumerate(self.worths)}
         charges = [charge for charge in charges if charge.points or charge.fault != UNSHOWN]
         return sorted(charges, key=lambda charge: order[charge.marks[0].item.spot])
@@ -116,7 +111,8 @@ class Charging:
         real = {operand for operand in self._operands[item.spot] if abs(values[operand]) not in (0, 1)}
         own = self.worths.keys() & self._operands[item.spot]
         is_copied = len(real) == 1 and math.isclose(result, values[next(iter(real))])
-        return not (not result or is_copied or (own and own.isdisjoint(real)))
+        is_from_trifles = bool(own) and own.isdisjoint(real)
+        return result != 0 and not is_copied and not is_from_trifles
 
 
 def _fault(item: Item, code: int, *, is_own: bool) -> str:
@@ -142,6 +138,15 @@ def _habits(marks: Sequence[Mark], work: Work) -> Iterator[list[Mark]]:
         at_every_step = {spot.step for spot in could} == {mark.item.spot.step for mark in alike}
         if at_every_step and len(alike) > max(1, len(could) / 2):
             yield alike
+
+
+def _grouped(marks: Iterable[Mark]) -> Iterable[list[Mark]]:
+    """Each slip by itself, but a skill's blanks together, and likewise its answers that show nothing."""
+    groups: dict[tuple[str, str | Spot], list[Mark]] = defaultdict(list)
+    for mark in marks:
+        scope = skill_of(mark.item) if mark.fault in (BLANK, UNSHOWN) else mark.item.spot
+        groups[mark.fault, scope].append(mark)
+    return groups.values()
 
 
 def _is_of_sign(mark: Mark) -> bool:

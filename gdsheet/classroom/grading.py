@@ -21,6 +21,8 @@ from gdsheet.errors import GdsheetError, InputError, speaking
 from gdsheet.files import check_targets, write_files
 from gdsheet.locales import Message, catalogue
 
+_TABLES = (WORKBOOK, CSV, MARKS, FEEDBACK)
+
 
 @dataclass(frozen=True, repr=False)
 class Grades:
@@ -51,37 +53,44 @@ def grade(
         if not submissions and not earlier.table:
             raise InputError("classroom.error.no_submissions")
         overrides, only_overridden = _overrides(folder / WORKBOOK, known, earlier)
-        ours = {
-            path.resolve()
-            for path in (key_file.parent, *(folder / n for n in (WORKBOOK, CSV, MARKS, FEEDBACK)))
-        }
+        ours = {path.resolve() for path in (key_file.parent, *(folder / name for name in _TABLES))}
         found = records.together(earlier.submissions, read_submissions(submissions, known, ours))
         rows = _rows(known, found, overrides)
         records.refuse_to_lose_marks(folder, known, {row.id for row in rows if row.script})
 
-        table, pages = GradeTable(known.paper, rows), _feedback(known, rows)
-        feedback = {
-            f"feedback/{each.stem}.html": pages[each.id] for each in known.students if each.id in pages
-        }
-        contents = {WORKBOOK: table.workbook(), CSV: table.csv()}
-        if known.gradebook:
-            contents |= uploads(known.gradebook, rows, pages)
-        summary = table.summary([folder / name for name in (*contents, *(["feedback"] if pages else []))])
+        table = GradeTable(known.paper, rows)
+        tables, feedback = _contents(known, table)
         record = replace(
             earlier,
             submissions=[each for each in found if each.status == Status.GRADED],
             overrides=overrides,
-            table=read_edits(contents[WORKBOOK], WORKBOOK, overrides, table.say).rest,
+            table=read_edits(tables[WORKBOOK], WORKBOOK, overrides, table.say).rest,
             pages={name: digest(page.decode()) for name, page in feedback.items()},
         )
-        contents |= feedback | {records.FILE: record.as_bytes()}
+        contents = {**tables, **feedback, records.FILE: record.as_bytes()}
         # A page with nothing new to say is left alone, with any remarks that the teacher has added to it.
         same = {name for name, _ in record.pages.items() & earlier.pages.items() if (folder / name).is_file()}
         changed = {name: content for name, content in contents.items() if force or name not in same}
-        guarded = [name for name in changed if not (name == WORKBOOK and only_overridden)]
-        check_targets(folder, guarded, force=force)
+        check_targets(folder, changed.keys() - {WORKBOOK} if only_overridden else changed, force=force)
         write_files(folder, changed, force=True, inputs=[key_file])
-    return Grades(rows, [folder / name for name in contents], summary)
+    listed = [*tables, "feedback"] if feedback else tables
+    return Grades(
+        rows, [folder / name for name in contents], table.summary([folder / name for name in listed])
+    )
+
+
+def _contents(key: Key, table: GradeTable) -> tuple[dict[str, bytes], dict[str, bytes]]:
+    """The files for the teacher, and the students' feedback, each by its path."""
+    pages = Pages(key.paper)
+    feedback = {
+        student.id: pages.feedback(pages.who(student), row.script, row.override)
+        for student, row in zip(key.students, table.rows, strict=False)
+        if row.script
+    }
+    tables = {WORKBOOK: table.workbook(), CSV: table.csv()}
+    if key.gradebook:
+        tables |= uploads(key.gradebook, table.rows, feedback)
+    return tables, {f"feedback/{s.stem}.html": feedback[s.id] for s in key.students if s.id in feedback}
 
 
 def _overrides(path: Path, key: Key, earlier: Record) -> tuple[Mapping[str, float], bool]:
@@ -96,15 +105,6 @@ def _overrides(path: Path, key: Key, earlier: Record) -> tuple[Mapping[str, floa
         raw, str(path), {student.id for student in key.students}, catalogue(key.paper.language)
     )
     return earlier.overrides if edits.overrides is None else edits.overrides, edits.rest == earlier.table
-
-
-def _feedback(key: Key, rows: Sequence[Grade]) -> dict[str, bytes]:
-    pages = Pages(key.paper)
-    return {
-        student.id: pages.feedback(pages.who(student), row.script, row.override)
-        for student, row in zip(key.students, rows, strict=False)
-        if row.script
-    }
 
 
 def _rows(key: Key, found: Sequence[Submission], overrides: Mapping[str, float]) -> list[Grade]:

@@ -73,34 +73,43 @@ def exercise(
         given = read_options(options)
         variants = Variants(outline, _fixed_start(outline, given, assessed=assessed), assessed=assessed)
         stored = keys.read_key(folder / _KEY) if (folder / _KEY).is_file() else None
-        older = [*_files_of(PRACTICE), _KEY] if stored and stored.practice else []
-        earlier = None if older else stored
-        key = opened_key(variants, given, earlier)
+        key = opened_key(variants, given, None if stored and stored.practice else stored)
         if key is None:
             raise GdsheetError("classroom.error.other_key", folder=str(folder / keys.FOLDER))
-        listed = Roster({PRACTICE: ""}, [])
-        if roster is not None:
-            titles = [
-                folder.resolve().name,
-                *([key.gradebook.heading] if key.gradebook else []),
-                key.paper.title,
-            ]
-            listed = read_roster(Path(roster), key.students, titles)
+        listed = _listed(roster, key, folder)
         key = enrolled(key._replace(one_file=key.one_file or bool(one_file)), listed, variants)
-        if key.one_file:
-            older += [_files_of(student.stem)[0] for student in key.students]
         contents = dict(_contents(outline, key, listed.names))
-        if not earlier and _would_lose_a_key(folder, contents, older):
-            raise GdsheetError("classroom.error.other_key", folder=str(folder / keys.FOLDER))
-        settled = set() if force or not earlier else _settled(folder, earlier.students, key.students)
-        changed = {
-            name: content
-            for name, content in contents.items()
-            if name not in settled or name == class_book.FILE
-        }
         inputs = [*job.inputs, *([] if roster is None else [Path(roster)])]
-        replace_files(folder, older, changed, force=force, inputs=inputs)
+        _write(folder, contents, key, stored, force=force, inputs=inputs)
     return Handout([folder / name for name in contents], folder / keys.FOLDER, _summary(key, listed, folder))
+
+
+def _listed(roster: str | os.PathLike[str] | None, key: Key, folder: Path) -> Roster:
+    if roster is None:
+        return Roster({PRACTICE: ""}, [])
+    chosen_before = [key.gradebook.heading] if key.gradebook else []
+    return read_roster(Path(roster), key.students, [folder.resolve().name, *chosen_before, key.paper.title])
+
+
+def _write(
+    folder: Path,
+    contents: Mapping[str, bytes],
+    key: Key,
+    stored: Key | None,
+    *,
+    force: bool,
+    inputs: Sequence[Path],
+) -> None:
+    older = [*_files_of(PRACTICE), _KEY] if stored and stored.practice else []
+    if stored is None or stored.practice:
+        if _would_lose_a_key(folder, contents, older):
+            raise GdsheetError("classroom.error.other_key", folder=str(folder / keys.FOLDER))
+    elif not force:
+        settled = _settled(folder, stored.students, key.students) - {class_book.FILE}
+        contents = {name: content for name, content in contents.items() if name not in settled}
+    if key.one_file:
+        older += [_files_of(student.stem)[0] for student in key.students]
+    replace_files(folder, older, contents, force=force, inputs=inputs)
 
 
 def _outline(problem: Problem, steps: Any, rows: Any, level: Any, *, assessed: bool) -> Outline:

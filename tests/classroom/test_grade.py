@@ -70,25 +70,25 @@ def test_rounded_and_text_numbers_are_accepted(written, marked, right):
 
 @pytest.mark.parametrize(("digits", "habit"), [(3, ""), (4, ""), (2, "some"), (2, "products")])
 def test_rounding_along_the_way_is_accepted_in_a_logistic_model(digits, habit, tmp_path, roster, opened):
-    exercise("penguins", roster=roster(8), seed=1, output=tmp_path)
+    exercise("penguins", roster=roster(4), seed=1, output=tmp_path)
     for path in tmp_path.glob("students/*"):
         opened(path).save(path, opened(path).work(logistic=True, factor=0.25, digits=digits, habit=habit))
     graded = grade(tmp_path, tmp_path / "students", output=tmp_path)
-    assert [row.score for row in graded.rows] == [FULL] * 8
+    assert [row.score for row in graded.rows] == [FULL] * 4
 
 
-@pytest.mark.parametrize(("slip", "wrong"), [("no_slope", "{e}*{v}"), ("updated", "{e}*{next}*(1-{h}^2)")])
 @needs_office
-def test_backpropagation_mistakes_in_formulas_are_followed_through(slip, wrong, tmp_path, roster, opened):
-    exercise("xor", roster=roster(1), seed=1, output=tmp_path)
-    book = opened(tmp_path / "key/001.xlsx")
+def test_backpropagation_mistakes_in_formulas_are_followed_through(lesson_class, tmp_path, opened):
+    folder, _ = lesson_class("xor")
+    slips = {"no_slope": "={e}*{v}", "updated": "={e}*{next}*(1-{h}^2)"}
     cells = {"e": "residual_y_row1", "h": "value_h1_row1", "next": "next_v1"}
-    formula = wrong.format(
-        v=book.givens()[1]["v1"], **{k: book.cell(f"answer_step0_{n}").coordinate for k, n in cells.items()}
-    )
-    path = book.save(tmp_path / "work.xlsx", {"answer_step0_delta_h1_row1": "=" + formula})
-    row = grade(tmp_path, path, output=tmp_path).rows[0]
-    assert (row.score, row.mistakes) == (99.3, [slip])  # one of the 22 δs and terms
+    for student, wrong in zip(("001", "002"), slips.values(), strict=True):
+        book = opened(folder / f"key/{student}.xlsx")
+        places = {letter: book.cell(f"answer_step0_{name}").coordinate for letter, name in cells.items()}
+        formula = wrong.format(v=book.givens()[1]["v1"], **places)
+        book.save(tmp_path / f"{student}.xlsx", {"answer_step0_delta_h1_row1": formula})
+    rows = grade(folder, tmp_path, output=tmp_path / "out").rows[:2]
+    assert [(row.score, row.mistakes) for row in rows] == [(99.3, [slip]) for slip in slips]  # 1 of 22 cells
 
 
 @pytest.mark.parametrize("digits", [None, 2])

@@ -259,3 +259,11 @@ def test_filling_down_from_rough_work_is_no_forgotten_dollar(lesson_class, tmp_p
                 xml = xml.replace(f"<f>{formula[1:]}</f>", f"<f>Z{90 + row}</f>")
             target.writestr(part, xml)
     assert grade(folder, tmp_path / "a.xlsx", output=tmp_path).rows[0].score == 100
+
+
+@pytest.mark.parametrize(("lesson", "factor", "named"), [("line", 2, "no_half"), ("housing", 4, "no_mean")])
+def test_a_misunderstood_loss_costs_more_than_any_slip(factor, named, marked):
+    rows = marked(
+        lambda book, how: {n: v * factor if "_loss_" in n else v for n, v in book.work(**how).items()}
+    )
+    assert {(row.score, *row.mistakes) for row in rows} == {(92, named)}

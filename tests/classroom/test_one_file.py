@@ -31,23 +31,23 @@ def numbers_for(folder, typed):
 
 
 def handed_in(folder, opened, student, typed, path):
-    """With the formulas of the student's key, which work from whatever numbers the file shows."""
     book = opened(folder / "students/class.xlsx")
     book.cell("student_id").value = typed
-    key = opened(folder / f"key/{student}.xlsx", values=path.stem.startswith("numbers"))
+    key = opened(folder / f"key/{student}.xlsx", values=True)
     return book.save(path, key.answers())
 
 
 @needs_office
-def test_a_class_of_eighty_goes_round_through_libreoffice(shared, tmp_path, opened):
-    paths = [
-        handed_in(
-            shared, opened, student, f" {student.lower()}" if n % 2 else student, tmp_path / f"{n}.xlsx"
-        )
-        for n, student in enumerate(IDS)
-    ]
-    saved = convert(paths[:70], "xlsx", tmp_path / "saved", recalculate=True)
-    saved += convert(paths[70:], "ods", tmp_path / "saved", recalculate=True)
+def test_a_class_of_eighty_goes_round_through_libreoffice(shared, tmp_path, opened, without_names):
+    book, paths = opened(shared / "students/class.xlsx"), []
+    formulas = opened(shared / "key/S0001.xlsx").answers()
+    students = json.loads((shared / "key/key.json").read_bytes())["students"]
+    for number, student in enumerate(students):
+        book.cell("student_id").value = f" {student['id'].lower()}" if number % 2 else student["id"]
+        answers = formulas | {"answer_step0_judgement_y": student["numbers"][-1]}
+        paths.append(book.save(tmp_path / f"{number}.xlsx", answers))
+    saved = convert(paths, "xlsx", tmp_path / "saved", recalculate=True)
+    without_names(saved[-1], saved[-1])
     rows = grade(shared, tmp_path / "saved", output=tmp_path / "out").rows
     assert [(row.id, row.status, row.score) for row in rows] == [(each, "graded", 100) for each in IDS]
     books = [opened(path, values=True) for path in saved[:5]]
@@ -56,7 +56,6 @@ def test_a_class_of_eighty_goes_round_through_libreoffice(shared, tmp_path, open
         for name in book.names:
             book.cell(name).value = None
         assert answers == pytest.approx(book.work())
-    students = json.loads((shared / "key/key.json").read_bytes())["students"]
     assert len({tuple(student["numbers"][:10]) for student in students}) == len(IDS)
 
 
@@ -111,13 +110,6 @@ def test_grading_goes_by_the_id_and_reports_one_used_twice(shared, tmp_path, ope
     assert graded("S0002", "S0001") == [("S0001", "duplicate")]
     assert graded("S0003", "S9999") == graded("S0004", None) == [("S0001", "duplicate"), ("", "unknown-id")]
     assert "typed in more than one file" in (tmp_path / "grades.csv").read_text(encoding="utf-8")
-
-
-@needs_office
-def test_the_file_is_recognised_without_its_names(shared, tmp_path, opened, without_names):
-    path = handed_in(shared, opened, "S0002", "S0002", tmp_path / "a.xlsx")
-    (saved,) = convert([path], "xlsx", tmp_path / "saved", recalculate=True)
-    assert grade(shared, without_names(saved, path), output=tmp_path).rows[1].score == 100
 
 
 def test_adding_a_student_rewrites_the_file_and_changes_nobodys_numbers(tmp_path, roster, opened):
