@@ -25,6 +25,7 @@ def shapes(folder: Path) -> Iterator[tuple[str, ...]]:
         "1,000 rows × 50 features": (table(folder, 1000, 50), {}),
         "50,000 steps": (table(folder, 50, 2), {"steps": 50_000, "learning_rate": 0.0001}),
         "A 3-6-4-1 network, 80 rows": (table(folder, 80, 3), {"hidden": "6,4"}),
+        "A curve of 4 parameters, 200 rows": (table(folder, 200, 1), {"model": "y = a*sin(w*x1 + p) + c"}),
         "One-row updates, 500 rows": (table(folder, 500, 3), {"batch_size": 1}),
         "xlsx input, 5,000 rows": (folder / "given/input.xlsx", {}),
         "`housing` in Japanese": ("housing", {"lang": "ja"}),

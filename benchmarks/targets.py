@@ -130,6 +130,9 @@ def editing(folder: Path) -> Iterator[Row]:
     yield "… `iris`", f"{seconds('iris'):.2f} s", "3 s"
     yield "… 20,000 rows × 6 features", f"{seconds(table(folder, 20_000, 6)):.2f} s", "3 s"
     yield "… the same, logistic", f"{seconds(table(folder, 20_000, 6, classes=True)):.2f} s", "3 s"
+    for rows, features in ((569, 30), (10_000, 2)):
+        source = table(folder, rows, features, classes=True)
+        yield f"… {rows:,} rows × {features} features, logistic", f"{seconds(source):.2f} s", "3 s"
 
 
 _DRAG = """() => {

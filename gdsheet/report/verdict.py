@@ -10,7 +10,9 @@ from gdsheet.algebra.to_text import text
 from gdsheet.descent.plan import STEP_COUNTS
 from gdsheet.descent.rounding import round_down
 from gdsheet.descent.run import Run
+from gdsheet.descent.tuning import run_with
 from gdsheet.locales import Catalogue, Message
+from gdsheet.methods.optimizers import OPTIMIZERS
 from gdsheet.program.verdict import Advice, Status
 
 # Shrinking the error ten-thousandfold takes about this many steps per unit of 1 / (rate × curvature).
@@ -70,4 +72,8 @@ def _for_a_curve(run: Run) -> Message | None:
                 return Message("remedy.far_input", name=text(column), shifted=origin)
     if not problem.was_suited and problem.settings.scale == "auto":
         return Message("remedy.curve")
-    return Message("remedy.curved_valley") if run.optimizer.is_plain and run.steps >= _LONG_RUN else None
+    if run.optimizer.is_plain and run.steps >= _LONG_RUN:
+        # Momentum usually helps here but not always, so it is tried before it is named.
+        tried = run_with(run.landscape, OPTIMIZERS["momentum"], None, run.steps)
+        return Message("remedy.curved_valley") if tried.final_loss < run.final_loss else None
+    return None

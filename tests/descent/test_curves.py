@@ -64,17 +64,18 @@ def test_of_a_sines_aliases_the_plainest_is_taken(seed):
     assert abs(result.parameters["w"]) == pytest.approx(0.53, abs=0.03)
 
 
-@pytest.mark.parametrize("name", ["Misra1d", "Lanczos3", "Kirby2"])
-def test_where_plain_descent_is_too_slow_the_optimiser_that_it_names_gets_further(name):
+@pytest.mark.parametrize(("name", "helps"), [("Misra1d", True), ("Kirby2", True), ("Lanczos3", False)])
+def test_where_plain_descent_is_too_slow_momentum_is_named_if_it_gets_further(name, helps):
     path = NIST[0].with_stem(name)
     plain = gdsheet.run(path, model=certified(path)[0])
-    optimizer = re.search(r"--optimizer (\w+) gets further", str(plain))[1]
-    assert gdsheet.run(path, model=certified(path)[0], optimizer=optimizer).loss < plain.loss
+    other = gdsheet.run(path, model=certified(path)[0], optimizer="momentum")
+    assert ("--optimizer momentum" in str(plain)) == (other.loss < plain.loss) == helps
 
 
 def test_a_descent_into_a_shallow_valley_stands_beside_the_best_fit():
-    data = {"t": MONTHS, "y": 3 * np.sin(0.5 * MONTHS) + np.random.RandomState(0).normal(0, 0.1, 12)}
-    result = gdsheet.run(data, model="y = A*sin(w*t)", init="A=1,w=1.2", learning_rate=0.01, steps=3000)
+    t = np.linspace(0, 25, 100)
+    data = {"t": t, "y": 3 * np.sin(0.5 * t) + 1.5 * np.sin(1.5 * t)}
+    result = gdsheet.run(data, model="y = A*sin(w*t)", init="A=1,w=1.48", learning_rate=0.002, steps=9000)
     assert (result.status, "not the lowest valley" in str(result)) == ("converged", True)
     assert np.abs(list(result.exact.values())) == pytest.approx([3, 0.5], abs=0.1)
 
