@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import uno
@@ -99,8 +100,9 @@ def edit(hands, job):
             hands.document.storeToURL(Path(each["save"]).as_uri(), filter_name)
 
 
-def main():
-    job = json.load(sys.stdin)
+@contextmanager
+def running(program):
+    """The desktop of a LibreOffice with a profile of its own."""
     pipe = f"pipe,name=gdsheet{os.getpid()}"
     with tempfile.TemporaryDirectory() as profile:
         options = [
@@ -109,17 +111,21 @@ def main():
             f"--accept={pipe};urp;",
             f"-env:UserInstallation={Path(profile).as_uri()}",
         ]
-        office = subprocess.Popen(
-            [job["office"], *options], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        )
+        office = subprocess.Popen([program, *options], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         desktop = connect(pipe)
         try:
-            hands = Hands(desktop, job["file"])
-            print(json.dumps(list(edit(hands, job))))
-            hands.document.close(True)
+            yield desktop
         finally:
             desktop.terminate()
             office.wait(60)
+
+
+def main():
+    job = json.load(sys.stdin)
+    with running(job["office"]) as desktop:
+        hands = Hands(desktop, job["file"])
+        print(json.dumps(list(edit(hands, job))))
+        hands.document.close(True)
 
 
 if __name__ == "__main__":

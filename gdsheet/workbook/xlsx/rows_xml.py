@@ -8,6 +8,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -96,7 +97,7 @@ def _values(strip: Strip, part: slice) -> Sequence[Piece]:
     return [list(each) for each in zip(*(_typed(item, computed) for item in values), strict=True)]
 
 
-def _fragments(band: Sequence[Strip], part: slice, labels: NDArray[np.object_]) -> list[str]:
+def _fragments(band: Sequence[Strip], part: slice, labels: NDArray[np.object_]) -> list[bytes]:
     """The XML of neighbouring strips, for each of their rows in `part`."""
     texts, gaps = [""], []
     spelt: dict[int, list[str]] = {}
@@ -116,7 +117,8 @@ def _fragments(band: Sequence[Strip], part: slice, labels: NDArray[np.object_]) 
     pieces *= part.stop - part.start
     for position, gap in enumerate(gaps):
         pieces[2 * position + 1 :: stride] = gap
-    return "".join(pieces).split("\0")[:-1]
+    # Encoded now, while most are plain ASCII: one wide character would slow the whole window's join.
+    return "".join(pieces).encode().split(b"\0")[:-1]
 
 
 def _bands(strips: Sequence[Strip]) -> list[tuple[Indices, list[Strip]]]:
@@ -134,10 +136,10 @@ def rows_xml(
     strips: Sequence[Strip], heights: Mapping[int, float], last_row: int, report: Callable[[int], None]
 ) -> Iterator[bytes]:
     """The content of <sheetData>, a window of rows at a time."""
-    singles: dict[int, list[tuple[int, str]]] = defaultdict(list)
+    singles: dict[int, list[tuple[int, bytes]]] = defaultdict(list)
     for strip in strips:
         if isinstance(strip.rows, int):
-            singles[strip.rows].append((strip.column, "".join(map(str, _template(strip, slice(0))))))
+            singles[strip.rows].append((strip.column, "".join(map(str, _template(strip, slice(0)))).encode()))
     bands = _bands(strips)
     referred = {id(rows): rows for _, band in bands for strip in band for rows in (strip.rows, *strip.gaps)}
     highest = max((int(np.max(rows)) for rows in referred.values()), default=0)
@@ -152,9 +154,9 @@ def rows_xml(
                 column = band[0].column
                 for row, fragment in zip(numbers[part].tolist(), _fragments(band, part, labels), strict=True):
                     rows.setdefault(row, []).append((column, fragment))
-        out: list[str] = []
+        out: list[bytes] = []
         for row in sorted(rows):
             height = f' ht="{heights[row]}" customHeight="1"' if row in heights else ""
-            out += f'<row r="{row}"{height}>', *[fragment for _, fragment in sorted(rows[row])], "</row>"
+            out += f'<row r="{row}"{height}>'.encode(), *map(itemgetter(1), sorted(rows[row])), b"</row>"
         report(first)
-        yield "".join(out).encode()
+        yield b"".join(out)
