@@ -2,6 +2,7 @@
 
 import math
 import re
+import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
@@ -201,6 +202,11 @@ _EXCLUSIVE = [
     ("spare_rows", "batch_size"),
     ("spare_rows", "test_rows"),
 ]
+
+
+def quoted(value: str) -> str:
+    """Double quotes work in every shell, unless there is something to expand between them."""
+    return shlex.quote(value) if re.search(r'["$`\\!]', value) else f'"{value}"'
 
 
 def flag(name: str) -> str:

@@ -60,8 +60,10 @@ class Curve:
 
     @property
     def spread(self) -> float:
-        """The sum of squares that each target's mean leaves."""
-        return float(sum(np.var(self.known[y]) * len(self.known[y]) for y in self.model.targets))
+        """The sum of squares that each target's mean leaves, or that 0 leaves if none varies."""
+        targets = np.array([self.known[y] for y in self.model.targets])
+        varying = targets - targets.mean(axis=1, keepdims=True) if np.ptp(targets, axis=1).any() else targets
+        return float(np.sum(varying**2)) or 1.0
 
     def _over_rows(self, functions: Sequence[Prepared], points: Array) -> Array:
         values = self.known | dict(zip(self.sought, points.T[..., None], strict=True))
@@ -79,6 +81,13 @@ class Curve:
     def losses(self, points: Array) -> Array:
         squares = np.sum(self.residuals(points) ** 2, axis=1)
         return np.where(np.isfinite(squares), squares, np.inf)
+
+    def usable_losses(self, points: Array) -> Array:
+        """Infinite where a fit hangs on huge numbers or on the seventh digit: no descent could find that."""
+        losses = self.losses(points)
+        nudged = [points * (1 - 1e-7 * only) for only in np.eye(points.shape[1])]
+        is_steady = np.max(list(map(self.losses, nudged)), axis=0) <= losses + 0.01 * self.spread
+        return np.where(is_steady & (np.abs(points).max(axis=1) < 1e140), losses, np.inf)
 
     def fitted(self, points: Array) -> Array:
         """With the best values of the linear parameters, given the others."""
@@ -144,7 +153,7 @@ def search(curve: Curve, seed: int) -> Array | None:
         calm = _fittest(few.filled_in.thinned, np.vstack([mixed, fresh])[::2], 8)[:10]
         points = np.vstack([_fittest(few, np.vstack([points, _fittest(few, mixed, 8)]), 0), few.fitted(calm)])
         points = few.improved(points, 40)
-        losses = few.losses(points)
+        losses = few.usable_losses(points)
         if not np.isfinite(losses.min()):
             return None
         return polished(curve, _plainest(few, points[losses <= losses.min() * 1.001 + 1e-20 * few.spread]))
@@ -152,13 +161,13 @@ def search(curve: Curve, seed: int) -> Array | None:
 
 def _fittest(curve: Curve, points: Array, rounds: int) -> Array:
     points = curve.improved(curve.fitted(points), rounds)
-    return points[np.argsort(curve.losses(points), kind="stable")[:_SURVIVORS]]
+    return points[np.argsort(curve.usable_losses(points), kind="stable")[:_SURVIVORS]]
 
 
 def polished(curve: Curve, point: Array) -> Array:
     with np.errstate(all="ignore"):
-        best: Array = curve.improved(point[None], 200)[0]
-    return best
+        best: Array = curve.improved(point[None], 200)
+        return best[0] if np.isfinite(curve.usable_losses(best)[0]) else point
 
 
 def _plainest(curve: Curve, ties: Array) -> Array:
@@ -173,7 +182,15 @@ def rough_start(curve: Curve, best: Array) -> dict[Sym, float]:
     """Some way off the best point: inside its valley, with a descent still to watch."""
     with np.errstate(all="ignore"):
         bearable = curve.losses(best[None])[0] + 0.4 * curve.spread
-        for share, digits in ((0.7, 1), (0.85, 2), (0.95, 2), (0.99, 3), (0.999, 4), (1, 6), (1, 15)):
+        for share, digits in (
+            (0.7, 1),
+            (0.85, 2),
+            (0.95, 2),
+            (0.99, 3),
+            (0.999, 4),
+            (0.99999, 6),
+            (1 - 1e-7, 9),
+        ):
             start = np.array([[float(f"{value * share:.{digits}g}") for value in best]])
             if curve.losses(start)[0] <= bearable:
                 break

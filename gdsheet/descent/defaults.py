@@ -1,7 +1,6 @@
 """What a table is taken to mean where the user has not said: its target, its features and its classes."""
 
 import re
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -14,6 +13,7 @@ from gdsheet.data import Table
 from gdsheet.errors import InputError
 from gdsheet.locales import Message
 from gdsheet.program.dataset import checked_numbers
+from gdsheet.settings import quoted
 
 # In a shorter table, a measurement may well take just two values.
 _FEWEST_ROWS_OF_TWO_CLASSES = 10
@@ -76,9 +76,7 @@ def features(table: Table, target: str) -> Features:
 def offer(table: Table, found: Features) -> Message:
     """The option that takes in the text columns too, ready to be pasted into a shell."""
     listed = ",".join(_list_item(name) for name in table.names if name in (*found.names, *found.offered))
-    # Double quotes work in every shell, unless there is something to expand between them.
-    quoted = shlex.quote(listed) if re.search(r'["$`\\!]', listed) else f'"{listed}"'
-    return Message("dataset.offer_features", columns=found.offered, features=quoted)
+    return Message("dataset.offer_features", columns=found.offered, features=quoted(listed))
 
 
 def are_classes(table: Table, name: str) -> bool:

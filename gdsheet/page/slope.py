@@ -35,7 +35,7 @@ def slope(page: Page) -> Blocks:
         else min(reach / 3, height / abs(steepness))
     )
     ends = start[index] - math.copysign(reach, steepness) * np.array([-0.4, 1.5])
-    axis = Axis(parameter.name, ends.min(), ends.max())
+    axis = Axis.around(parameter.name, ends, margin=0)
     (xs,), heights = losses_over(problem, start, [index], [axis])
     up = Axis.around(page.catalogue("word.loss"), np.minimum(heights, 3 * height), [height])
     plot = Plot(axis, up)

@@ -54,7 +54,9 @@ class Window(NamedTuple):
         if per_pixel.max() < like_size * per_pixel.min():
             reach = reach * per_pixel.max() / per_pixel
         return [
-            Axis(problem.free[index].name, self.centre[index] - half, self.centre[index] + half)
+            Axis.around(
+                problem.free[index].name, self.centre[index] - half, self.centre[index] + half, margin=0
+            )
             for index, half in zip(pair, reach.tolist(), strict=True)
         ]
 

@@ -1,12 +1,10 @@
 """The options that repeat a run."""
 
-import os
-import shlex
-import subprocess
+import re
 from collections.abc import Mapping
 
 from gdsheet.descent.run import Run
-from gdsheet.settings import OPTIONS, Contender, flag
+from gdsheet.settings import OPTIONS, Contender, flag, quoted
 
 _WORDS_ONLY = ("title", "lang", "introduction", "credit", "questions", "rate_symbol")
 
@@ -31,7 +29,7 @@ def options_for(run: Run, given: Mapping[str, object]) -> str:
         value = {**given, **chosen}.get(name, False)
         if value is not False and name not in _WORDS_ONLY:
             words += [flag(name)] if value is True else [flag(name), _typed(value)]
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    return " ".join(word if re.fullmatch(r"[\w./:+-]+", word) else quoted(word) for word in words)
 
 
 def _typed(value: object) -> str:

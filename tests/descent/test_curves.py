@@ -104,3 +104,16 @@ def test_a_default_network_bends(seed):
     y = np.sin(2 * np.pi * x) + random.normal(0, 0.15, 20)
     line = np.mean((np.polyval(np.polyfit(x, y, 1), x) - y) ** 2)
     assert gdsheet.run({"x": x, "y": y}, hidden="8", seed=seed).loss < line / 3
+
+
+@pytest.mark.parametrize(
+    "model", ["y = a*x^k", "y = a*ln(x - c)", "y = a*sin(w*x + p) + b*z", "y = a*abs(x - k)"]
+)
+@pytest.mark.parametrize("rows", [1, 2, 6, 130])
+def test_a_curve_that_does_not_suit_its_table_still_starts_from_usable_numbers(model, rows, tmp_path):
+    random = np.random.RandomState(rows)
+    x = 1 + 10 * random.rand(rows)
+    data = {"x": x, "z": random.rand(rows), "y": np.exp(-x / 10) + random.normal(0, 0.05, rows)}
+    result = gdsheet.build(data, model=model, steps=5, output=tmp_path, format="html")
+    assert result.loss < result.losses[0]
+    assert np.abs(list(result.parameters.values())).max() < 1e140
