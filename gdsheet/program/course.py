@@ -68,9 +68,10 @@ def ends_downhill() -> Expr:
 
 
 def steps_are_timid() -> Expr:
-    """Neither the first step nor the last used up much of the slope."""
+    """Neither the first step nor the last used up much of the slope, and the loss still visibly falls."""
     (first, first_left), (last, last_left) = _slopes("first"), _slopes("last")
-    return all_of(above(0.8 * first, first_left), above(0.9 * last, last_left), above(0, last))
+    visibly = above(_LATE - LOSS, 1e-6 * (FIRST_LOSS - LOSS))
+    return all_of(above(0.8 * first, first_left), above(0.9 * last, last_left), above(0, last), visibly)
 
 
 def is_far_from_done() -> Expr:

@@ -50,6 +50,7 @@ def test_growth_over_calendar_years_does_not_diverge_and_its_remedy_works(rate):
     result = gdsheet.run(data, model="gdp = a*exp(k*year)")
     assert result.status != "diverged" and result.loss <= result.losses[0]
     assert result.exact["k"] == pytest.approx(best, rel=1e-5)
+    assert result.to_dict()["advice"] != "larger-rate"
     shifted = re.search(r"write (\(year - \d+\))", str(result))[1]
     mended = gdsheet.run(data, model=f"gdp = a*exp(k*{shifted})")
     assert (mended.status, mended.parameters["k"]) == ("converged", pytest.approx(best, rel=1e-3))
