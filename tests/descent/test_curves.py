@@ -81,6 +81,15 @@ def test_a_descent_into_a_shallow_valley_stands_beside_the_best_fit():
     assert np.abs(list(result.exact.values())) == pytest.approx([3, 0.5], abs=0.1)
 
 
+@pytest.mark.parametrize("scale", ["auto", "none"])
+def test_the_fitted_equation_keeps_a_tiny_factor(workbook, scale):
+    options = {"model": "gdp = a*exp(k*year)", "steps": 20, "scale": scale}
+    result = gdsheet.run(growth(0.07), **options)
+    rows = {row[0]: row[1] for row in read_values(workbook(growth(0.07), **options))["Start"]}
+    for label, values in (("Fitted equation", result.parameters), ("Best fit found", result.exact)):
+        assert float(re.match(r"gdp = (\S+)·exp", rows[label])[1]) / values["a"] == pytest.approx(1, rel=1e-3)
+
+
 def test_the_workbook_shows_the_best_fit_until_an_edit_outdates_it(workbook):
     options = {"model": "gdp = a*exp(k*year) + atan(c)", "freeze": "c", "init": "c=0", "steps": 20}
     path, exact = workbook(growth(0.07), **options), gdsheet.run(growth(0.07), **options).exact

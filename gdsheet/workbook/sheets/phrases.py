@@ -22,6 +22,9 @@ def equation(setup: Setup, values: Mapping[Sym, Expr]) -> Expr | None:
     if len(problem.typed) > 1 or len(values) > READABLE_PARAMETERS:
         return None
     listing, sizes = setup.table("rounded", len(values)), natural_sizes(problem.unscaled())
+    if problem.is_curve:  # its start may show a parameter to be far smaller than the inputs suggest
+        starts = {p: abs(problem.start[p]) * problem.scaling.units.get(p, 1.0) for p in sizes}
+        sizes = {p: min(size, starts[p] or size) for p, size in sizes.items()}
     listing.name(say("check.parameter"), [parameter.name for parameter in values])
     numbers = listing.column(say("workings.value")).put_each(list(values.values()))
     # Below its floor a coefficient is as good as 0, and more digits would show only rounding.
