@@ -64,7 +64,7 @@ def extended(tmp_path_factory):
         source = (package / file).read_text(encoding="utf-8").replace("\nLOSSES = {", RIDGE)
         assert opening in source
         (package / file).write_text(source.replace(opening, f"{opening}{entry}\n", 1), encoding="utf-8")
-    english = (package / "locales/en.toml").read_text(encoding="utf-8")
+    english = "".join(path.read_text(encoding="utf-8") for path in package.glob("locales/en.*toml"))
     (package / "locales/eo.toml").write_text(english.replace("What happened", "Kio okazis"), encoding="utf-8")
     (package / "lessons/new.toml").write_text(LESSON, encoding="utf-8")
 

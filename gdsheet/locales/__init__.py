@@ -12,7 +12,7 @@ DEFAULT_LANGUAGE = "en"
 
 
 def languages() -> list[str]:
-    return sorted(path.stem for path in FOLDER.glob("*.toml"))
+    return sorted(path.stem for path in FOLDER.glob("*.toml") if "." not in path.stem)
 
 
 class Message:
@@ -31,8 +31,9 @@ class Catalogue:
 
     def __init__(self, language: str) -> None:
         self.language = language
-        text = (FOLDER / f"{language}.toml").read_text(encoding="utf-8")
-        self.entries: dict[str, Any] = dict(_flatten(tomllib.loads(text)))
+        self.entries: dict[str, Any] = {}
+        for path in (FOLDER / f"{language}.toml", *sorted(FOLDER.glob(f"{language}.*.toml"))):
+            self.entries.update(_flatten(tomllib.loads(path.read_text(encoding="utf-8"))))
 
     def __call__(self, key: str, /, **values: object) -> str:
         if key not in self.entries and (method := re.fullmatch(r"(?:loss|optimizer)\.(.+)\.name", key)):
