@@ -1,7 +1,8 @@
+import functools
 import os
-import shutil
 
 import pytest
+from browsers import launch, open_offline
 from hypothesis import HealthCheck, settings
 
 import gdsheet
@@ -47,34 +48,36 @@ def lesson_workbook(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def browser():
-    executable = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not executable:
-        pytest.skip("Chromium is not installed")
+def launched():
+    """Gives a browser by its name, and starts each only once."""
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=executable)
+        yield functools.cache(functools.partial(launch, playwright))
+
+
+@pytest.fixture
+def browser_name():
+    return "chromium"
+
+
+@pytest.fixture
+def browser(launched, browser_name):
+    return launched(browser_name)
 
 
 @pytest.fixture
 def visit(browser, tmp_path):
-    """Opens a page's text in Chromium. Any console message, error or request fails the test."""
-    complaints, contexts = [], []
+    """Opens a page's text. Any console message, error or request fails the test."""
+    complaints, pages = [], []
 
     def visit(text, fragment="", **options):
-        path = tmp_path / f"page{len(contexts)}.html"
+        path = tmp_path / f"page{len(pages)}.html"
         path.write_text(text, encoding="utf-8")
-        contexts.append(browser.new_context(**options))
-        page = contexts[-1].new_page()
-        page.set_default_timeout(20_000)
-        page.on("console", lambda message: complaints.append(message.text))
-        page.on("pageerror", lambda error: complaints.append(error.stack))
-        page.on("request", lambda sent: sent.url.startswith(path.as_uri()) or complaints.append(sent.url))
-        page.goto(path.as_uri() + fragment)
-        return page
+        pages.append(open_offline(browser, path.as_uri() + fragment, complaints, **options))
+        return pages[-1]
 
     yield visit
-    for context in contexts:
-        context.close()
+    for page in pages:
+        page.context.close()
     assert not complaints

@@ -1,0 +1,8 @@
+/**
+ * The bytes of a file that was gzipped and then written in base 64.
+ * @param {string} text
+ */
+export async function unpack(text) {
+  const packed = await (await fetch(`data:;base64,${text}`)).blob();
+  return new Response(packed.stream().pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
+}
