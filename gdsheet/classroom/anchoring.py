@@ -2,13 +2,11 @@
 
 import re
 from collections.abc import Container, Iterator, Mapping
-from contextlib import suppress
-
-from openpyxl.utils import get_column_letter
 
 from gdsheet.classroom.locating import Grid
 from gdsheet.classroom.paper import Spot
-from gdsheet.data.cells import Cell, to_cell
+from gdsheet.classroom.recalculating import recalculated
+from gdsheet.data.cells import Cell
 from gdsheet.data.spreadsheet import column_index
 from gdsheet.workbook.xlsx.saved_formulas import Address, Formula, moved
 
@@ -26,7 +24,7 @@ def with_dollars(
     mended = dict(_mended(texts, places))
     if not mended:
         return [], {}
-    values = _recalculated(grid, texts | mended, names)
+    values = recalculated(grid, texts | mended, names)
     unanchored = [spot for spot, address in places.items() if address in mended]
     return unanchored, {spot: values[address] for spot, address in places.items() if address in values}
 
@@ -62,24 +60,3 @@ def _anchored(formula: str, home: Address, rows: Container[int], *, down: bool) 
         return f"{column_sign}{column}{line_sign}{line}"
 
     return _CELL.sub(anchor, formula)
-
-
-def _recalculated(
-    grid: Grid, formulas: Mapping[Address, str], names: Mapping[str, Address]
-) -> dict[Address, Cell]:
-    import ironcalc
-
-    model = ironcalc.create("mended", "en", "UTC")
-    for name, (line, column) in names.items():
-        with suppress(ironcalc.WorkbookError):  # a name of the student's own may be one that it refuses
-            model.new_defined_name(name, None, f"Sheet1!${get_column_letter(column + 1)}${line}")
-    for line, row in grid.rows.items():
-        for column, cell in enumerate(row.cells, 1):
-            if isinstance(cell, float):
-                model.update_cell_with_number(0, line, column, cell)
-            elif cell:
-                model.update_cell_with_text(0, line, column, cell)
-    for (line, column), formula in formulas.items():
-        model.set_user_input(0, line, column + 1, formula)
-    model.evaluate()
-    return {(line, column): to_cell(model.get_cell_value(0, line, column + 1)) for line, column in formulas}

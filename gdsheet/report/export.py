@@ -6,8 +6,8 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import msgspec
 import numpy as np
-import orjson
 
 from gdsheet.algebra.numerals import typed
 from gdsheet.algebra.tokens import display_width
@@ -80,8 +80,8 @@ def _result(run: Run) -> dict[str, Any]:
 
 
 def as_json(run: Run, say: Catalogue) -> bytes:
-    """Strict JSON: orjson writes a number that is not finite as null."""
-    return orjson.dumps(as_dict(run, say), option=orjson.OPT_APPEND_NEWLINE)
+    """Strict JSON: msgspec writes a number that is not finite as null."""
+    return msgspec.json.encode(as_dict(run, say)) + b"\n"
 
 
 def csv_bytes(rows: Iterable[Sequence[object]]) -> bytes:

@@ -3,13 +3,13 @@
 import datetime
 import io
 import re
+import sys
 import zipfile
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import IO, BinaryIO
 
 import numpy as np
-from isal import isal_zlib
 from openpyxl.utils import get_column_letter
 from openpyxl.writer.excel import ExcelWriter
 
@@ -20,6 +20,7 @@ from gdsheet.workbook.xlsx.rows_xml import escape, legal_text, rows_xml
 
 # A fixed date, so that the same input gives the same bytes.
 _DATE = (2020, 1, 1, 0, 0, 0)
+_EFFORT = 2  # of zlib's 9: as quick as 1, and smaller
 _LONG = 3000  # rows, past which a second thread pays for itself
 _FONT_ORDER = ["b", "i", "sz", "color", "name", "family", "charset", "scheme"]
 
@@ -45,15 +46,16 @@ class Package:
         shell = io.BytesIO()
         ExcelWriter(self.book.package, zipfile.ZipFile(shell, "w")).save()
         sheets = {sheet.settings.path.lstrip("/"): sheet for sheet in self.book.sheets}
-        with zipfile.ZipFile(shell) as source, zipfile.ZipFile(stream, "w") as target:
+        with (
+            zipfile.ZipFile(shell) as source,
+            zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=_EFFORT) as target,
+        ):
             for name in source.namelist():
                 xml = source.read(name).decode()
                 chunks = (
                     _sheet(xml, sheets[name]) if name in sheets else [self._completed(name, xml).encode()]
                 )
-                entry = zipfile.ZipInfo(name, _DATE)
-                entry.compress_type = zipfile.ZIP_DEFLATED
-                with target.open(entry, "w") as part:
+                with target.open(name, "w") as part:  # dated 1980, whenever it is written
                     _deflate(part, chunks, threaded=name in sheets and sheets[name].last_row > _LONG)
 
     def _completed(self, name: str, xml: str) -> str:
@@ -93,9 +95,7 @@ def _sheet(xml: str, sheet: Sheet) -> Iterator[bytes]:
 
 def _deflate(part: IO[bytes], chunks: Iterable[bytes], *, threaded: bool) -> None:
     """If `threaded`, each chunk is compressed in a second thread while the next is made."""
-    # zipfile has no public way to take a faster compressor. If it ever ignores this one, zlib does the job.
-    part._compressor = isal_zlib.compressobj(2, wbits=-15)  # type: ignore[attr-defined]
-    if not threaded:
+    if not threaded or sys.platform == "emscripten":  # a browser's Python has no threads
         part.writelines(chunks)
         return
     from concurrent.futures import ThreadPoolExecutor
