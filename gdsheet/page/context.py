@@ -1,11 +1,12 @@
 """A run, with what every section needs to tell it: words, notation and cell addresses."""
 
+from copy import copy
 from functools import cached_property
 
 import numpy as np
 from markupsafe import Markup
 
-from gdsheet.algebra.expression import Expr, Kind, Sym
+from gdsheet.algebra.expression import ONE, Expr, Kind, Sym
 from gdsheet.algebra.numerals import numeral
 from gdsheet.algebra.program import Values
 from gdsheet.algebra.to_numpy import Indices
@@ -26,6 +27,10 @@ SHOWN_COLUMNS = 8
 SHOWN_EQUATIONS = 24
 
 
+def shown_rows(count: int) -> int:
+    return count if count <= SHOWN_ROWS else SHOWN_ROWS // 2
+
+
 def gradient_of(parameter: Sym) -> Sym:
     return Sym(Kind.GRADIENT, parameter.name)
 
@@ -38,10 +43,18 @@ class Page:
         self.catalogue = catalogue(run.problem.settings.lang)
         self.say = Prose(self.catalogue)
         self.math = Notation.of(run.problem)
+        self.trials = Trials(run)
+        # A step's cells hold the loss and the gradient of its own rows alone.
+        self._cell_less = {Kind.LOSS, Kind.GRADIENT} if run.problem.batched else set()
 
     @cached_property
-    def trials(self) -> Trials:
-        return Trials(self.run)
+    def in_batch(self) -> "Page":
+        """For telling of one step. With mini-batches, its loss has a symbol of its own."""
+        if not self._cell_less:
+            return self
+        page = copy(self)
+        page.math, page._cell_less = self.math.of_a_batch(), set()
+        return page
 
     @cached_property
     def first_rows(self) -> Indices:
@@ -51,6 +64,13 @@ class Page:
     def first_step(self) -> Values:
         """Every quantity of the recipe at step 0."""
         return self.problem.work_out(self.problem.start_point, self.first_rows)
+
+    @cached_property
+    def telling_place(self) -> int:
+        """Of the first step's opening rows, the one to work through: the fewest of its terms are 0."""
+        values, shown = self.first_step, shown_rows(len(self.first_rows))
+        terms = np.array([(values[term] * values[ONE])[:shown] for term, _ in self.problem.recipe.terms])
+        return int(np.count_nonzero(terms, axis=0).argmax())
 
     @cached_property
     def pair(self) -> list[int]:
@@ -76,7 +96,9 @@ class Page:
         return Markup('<span class="unbroken">{} = {}</span>').format(self.math(symbol), numeral(value))
 
     def cell(self, symbol: Sym, step: int = 0, row: int | None = None) -> str:
-        return (self.addresses and self.addresses.address(symbol, step, row)) or ""
+        if self.addresses is None or symbol.kind in self._cell_less:
+            return ""
+        return self.addresses.address(symbol, step, row) or ""
 
     def line(
         self, left: Expr | None, *sides: Expr, remark: str = "", cell: str = "", sign: str = "="

@@ -12,7 +12,7 @@ from gdsheet.page.outcome import comparison, outcome
 from gdsheet.page.pattern import pattern, sign_trap
 from gdsheet.page.playground import Playground
 from gdsheet.page.questions import questions
-from gdsheet.page.scaling import scaling, units
+from gdsheet.page.scaling import scaling, units, why_scale
 from gdsheet.page.slope import slope
 from gdsheet.page.statement import data, loss, model
 from gdsheet.page.templating import render
@@ -31,6 +31,7 @@ SECTIONS = (
     derivation,
     update,
     first_step,
+    why_scale,
     outcome,
     comparison,
     pattern,
@@ -58,5 +59,7 @@ def render_page(run: Run, addresses: Addresses | None, workbook_file: str | None
         stills=playground.stills(),
         caveats=playground.caveats(),
         notes=playground.notes(),
-        description=playground.script(),
+        terms=playground.terms(),
+        import_map=playground.import_map(),
+        script=playground.script(),
     )

@@ -3,6 +3,7 @@
 from urllib.parse import urlencode
 
 import numpy as np
+from markupsafe import Markup
 
 from gdsheet.algebra.numerals import numeral
 from gdsheet.descent.landscape import Landscape
@@ -11,9 +12,9 @@ from gdsheet.descent.run import Run
 from gdsheet.methods.optimizers import RATE
 from gdsheet.page.blocks import Block, Blocks, Fold, Heading, Link, Links, Pictures, Text
 from gdsheet.page.context import Page
-from gdsheet.page.curves import loss_curves
-from gdsheet.page.surface import Window, surface
 from gdsheet.page.trials import Trials, scale_of
+from gdsheet.page.views.curves import loss_curves
+from gdsheet.page.views.surface import elongation, surface, window_on
 from gdsheet.program.verdict import Status
 from gdsheet.report.verdict import sentence
 
@@ -52,11 +53,23 @@ def _large_run(trials: Trials, good: Run) -> Run:
 
 
 def _link(label: str, run: Run, **state: str) -> Link:
-    return Link(label, urlencode({"rate": f"{abs(run.rate):.12g}", **state}))
+    return Link(label, urlencode({"rate": f"{abs(run.rate):.12g}", **state, "step": run.steps}))
 
 
-def _answer(page: Page, *blocks: Block) -> Fold:
-    return Fold(page.say("try.answer"), blocks, "reveal")
+def _ending(page: Page, run: Run, *, judged: bool = False) -> str:
+    """Only what the playground is sure to show as well."""
+    if not page.trials.repeats(run):
+        rose = run.final_loss > 1e-12 * run.problem.first_loss
+        return page.say("try.chaotic" if rose else "try.vanishes")
+    return page.say("try.ends", loss=run.final_loss) + (sentence(run, page.catalogue) if judged else "")
+
+
+def _answer(page: Page, name: str, *blocks: Block) -> Fold:
+    """In print the answers stand apart, and so each says what it answers."""
+    title = Markup('<span class="printed">{}</span>').format(
+        page.say("try.answer_to", title=page.say(f"try.{name}_title"))
+    )
+    return Fold(page.say("try.answer") + title, blocks, "reveal")
 
 
 def _rates(page: Page, good: Run) -> Blocks:
@@ -68,12 +81,12 @@ def _rates(page: Page, good: Run) -> Blocks:
     yield Text(say("try.rates", rates=[run.rate for run in runs]))
     yield Links([_link(name, run) for name, run in zip(names, runs, strict=True)])
     outcomes = [
-        Text(say("try.outcome", name=name, loss=run.final_loss, verdict=sentence(run, page.catalogue)))
+        Text(say("try.outcome", name=name) + _ending(page, run, judged=True))
         for name, run in zip(names, runs, strict=True)
     ]
     if good.stable_rate:
         outcomes.append(Text(say("try.limit", rate=page.math(RATE), limit=numeral(good.stable_rate, 3))))
-    yield _answer(page, Pictures([loss_curves(page, runs, names)]), *outcomes)
+    yield _answer(page, "rates", Pictures([loss_curves(page, runs, names)]), *outcomes)
 
 
 def _scaling(page: Page, good: Run) -> Blocks:
@@ -90,14 +103,12 @@ def _scaling(page: Page, good: Run) -> Blocks:
     yield Links([_link(say(f"try.scale.{name}"), run, scale=name) for name, run in runs.items()])
     figures = []
     for name, run in runs.items():
-        caption = say("try.scaled_run", name=say(f"try.scale.{name}"), rate=run.rate, loss=run.final_loss)
-        window = Window.around_optimum(run.landscape, run.path[:1])
-        figures.append(surface(page, [run], window, np.inf, caption))
+        caption = say("try.scaled_run", name=say(f"try.scale.{name}"), rate=run.rate)
+        figures.append(surface(page, [run], window_on(page, run.landscape), caption + _ending(page, run)))
     blocks: list[Block] = [Pictures(figures), Text(say("try.valley"))]
-    if raw.curvatures is not None and scaled.curvatures is not None:
-        before, after = (numeral(float(c[0] / c[-1]), 3) for c in (raw.curvatures, scaled.curvatures))
+    if (before := elongation(raw)) and (after := elongation(scaled)):
         blocks.append(Text(say("try.curvatures", before=before, after=after)))
-    yield _answer(page, *blocks)
+    yield _answer(page, "scaling", *blocks)
 
 
 def _suited(trials: Trials, landscape: Landscape, good: Run) -> Run:
@@ -127,8 +138,10 @@ def _sum_or_mean(page: Page, good: Run) -> Blocks:
     yield Text(say(f"try.to_{total}", rate=good.rate))
     yield Links([_link(say(f"try.use_{total}"), run, total=total)])
     reason = say("try.adaptive" if good.optimizer.stability is None else f"try.{total}", rows=rows)
-    numbers = say("try.total_numbers", before=run.problem.first_loss, after=run.final_loss)
-    yield _answer(page, Text(reason), Text(numbers))
+    numbers = (
+        say("try.total_numbers", before=run.problem.first_loss) + _ending(page, run) + say("try.total_moral")
+    )
+    yield _answer(page, "total", Text(reason), Text(numbers))
 
 
 def _wrong_sign(page: Page, good: Run) -> Blocks:
@@ -138,4 +151,4 @@ def _wrong_sign(page: Page, good: Run) -> Blocks:
     yield Text(say("try.sign"))
     yield Links([_link(say("try.use_wrong_sign"), run, sign="wrong")])
     losses = run.problem.losses_at(run.path).tolist()
-    yield _answer(page, Text(say("try.climbs", losses=losses)))
+    yield _answer(page, "sign", Text(say("try.climbs", losses=losses)))

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-import numpy as np
 from markupsafe import Markup
 
 from gdsheet.algebra.axes import member, with_sums
@@ -12,8 +11,9 @@ from gdsheet.algebra.to_mathml import DOTS
 from gdsheet.algebra.to_numpy import solve
 from gdsheet.methods.optimizers import CLOCK, RATE, START
 from gdsheet.page.blocks import Blocks, Fold, Heading, HtmlTable, Line, Lines, Text
-from gdsheet.page.context import SHOWN_EQUATIONS, SHOWN_PARAMETERS, SHOWN_ROWS, Page, gradient_of
+from gdsheet.page.context import SHOWN_EQUATIONS, SHOWN_PARAMETERS, Page, gradient_of, shown_rows
 from gdsheet.page.notation import number, with_values
+from gdsheet.page.statement import NAMED_PARAMETERS
 from gdsheet.page.update import rules_of
 from gdsheet.program.recipe import LOSS, ROW_LOSS, ROWS
 from gdsheet.report.wording import over_rows
@@ -23,21 +23,22 @@ SHOWN_ADDENDS = 8
 
 
 def first_step(page: Page) -> Blocks:
+    whole_loss, page = page.math(LOSS), page.in_batch
     say, math, problem, run = page.say, page.math, page.problem, page.run
     few = len(problem.free) <= SHOWN_PARAMETERS
     shown = problem.free if few else [problem.free[index] for index in page.examples]
-    if len(problem.free) <= 12:
+    if len(problem.free) <= NAMED_PARAMETERS:
         yield Text(say("first.start", values=[page.valued(p, problem.start[p]) for p in problem.free]))
-    if page.addresses:
-        yield Text(say("first.cells", sheet=page.addresses.sheets["steps"]), "note")
 
-    yield Heading(say("first.one_row", row=int(page.first_rows[0]) + 1))
+    yield Heading(say("first.one_row", row=int(page.first_rows[page.telling_place]) + 1))
     yield from _one_row(page, shown)
     yield Heading(say("first.batch" if problem.batched else "first.every_row"))
     if not few:
         yield Text(say("first.two_of_many", names=[math(parameter) for parameter in shown]))
     terms = [Sym(Kind.TERM, parameter.name) for parameter in shown]
     yield from _table(page, terms)
+    if page.addresses:
+        yield Text(say("first.cells", sheet=page.addresses.sheets["steps"]), "note")
 
     yield Heading(say("first.add_up"))
     yield Lines([_total(page, symbol) for symbol in (LOSS, *map(gradient_of, shown))], "worked")
@@ -45,7 +46,9 @@ def first_step(page: Page) -> Blocks:
     yield Heading(say("first.move"))
     yield Lines([line for parameter in shown for line in _moves(page, parameter)], "worked key")
     start, after = run.problem.first_loss, run.problem.loss_at(run.path[1])
-    yield Text(say("first.fell" if after < start else "first.rose", before=start, after=after))
+    yield Text(
+        say("first.fell" if after < start else "first.rose", loss=whole_loss, before=start, after=after)
+    )
     yield Text(say("first.rounding"), "note")
 
 
@@ -66,11 +69,12 @@ def _worked(page: Page, symbol: Sym, expr: Expr, values: Mapping[Sym, float], ce
 def _one_row(page: Page, shown: list[Sym]) -> Blocks:
     row = page.problem.recipe.row
     used = symbols(*(side for equation in row for side in equation))
-    values = {symbol: float(np.ravel(page.first_step[symbol])[0]) for symbol in used}
+    place = page.telling_place
+    values = {symbol: _column(page, symbol)[place] for symbol in used}
     names = {parameter.name for parameter in shown}
     wanted = [e for e in row if e.symbol.kind != Kind.TERM or e.symbol.name in names]
     kept = wanted[: 2 * SHOWN_EQUATIONS]
-    lines = Lines([_worked(page, s, expr, values, page.cell(s, 0, 0)) for s, expr in kept], "worked")
+    lines = Lines([_worked(page, s, expr, values, page.cell(s, 0, place)) for s, expr in kept], "worked")
     yield Text(
         page.say("first.term", term=page.math(Sym(Kind.TERM, shown[0].name)), name=page.math(shown[0]))
     )
@@ -83,11 +87,14 @@ def _table(page: Page, terms: list[Sym]) -> Blocks:
     model, recipe = problem.model, problem.recipe
     formulas = dict(recipe.terms)
     factors = [s for s in symbols(*(formulas[term] for term in terms)) if s.kind != Kind.PARAMETER]
-    outputs = [model.targets[0], model.predictions[0], recipe.residuals[0].symbol, ROW_LOSS]
+    # Of several outputs, none can stand for the rest.
+    outputs = [*model.targets, *model.predictions, *dict(recipe.residuals)] if len(model.targets) == 1 else []
     inputs = [symbol for symbol in factors if symbol in problem.columns]
-    columns = list(dict.fromkeys([*inputs[:SHOWN_PARAMETERS], *outputs, *factors[:SHOWN_ADDENDS], *terms]))
+    columns = list(
+        dict.fromkeys([*inputs[:SHOWN_PARAMETERS], *outputs, ROW_LOSS, *factors[:SHOWN_ADDENDS], *terms])
+    )
     values = [_column(page, symbol) for symbol in columns]
-    count = len(rows) if len(rows) <= SHOWN_ROWS else SHOWN_ROWS // 2
+    count = shown_rows(len(rows))
     body = [[str(rows[row] + 1), *(numeral(column[row]) for column in values)] for row in range(count)]
 
     def sums(label: str, first: int) -> list[str]:
@@ -104,8 +111,6 @@ def _table(page: Page, terms: list[Sym]) -> Blocks:
         return page.math(formula) + (Markup('<span class="cell">{}</span>').format(cell) if cell else "")
 
     yield HtmlTable([page.say("table.row"), *map(heading, columns)], body, [sums("Σ", 0)], "wide")
-    if len(model.targets) > 1:
-        yield Text(page.say("first.first_output", count=len(model.targets)), "note")
 
 
 def _total(page: Page, symbol: Sym) -> Line:

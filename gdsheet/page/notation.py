@@ -31,6 +31,8 @@ class _InlinePrinter(MathMLPrinter):
     """∂E/∂a with a slash, since a fraction within a sentence is too small to read."""
 
     def function(self, name: str, args: tuple[Expr, ...]) -> str:
+        if name == "sum":
+            return super().function(name, args).replace("<mo>∑</mo>", '<mi mathvariant="normal">Σ</mi>', 1)
         if name != "partial":
             return super().function(name, args)
         top, bottom = (PARTIAL + self(arg) for arg in args)
@@ -89,6 +91,15 @@ class Notation:
 
     def __call__(self, expr: Expr) -> Markup:
         return Markup(f"<math>{self._inline(_elided(expr))}</math>")
+
+    def running(self, expr: Expr) -> Markup:
+        """The same size, but free to break before each term."""
+        return Markup("<wbr>".join(f"<math>{piece}</math>" for piece in _pieces(self._inline, _elided(expr))))
+
+    def of_a_batch(self) -> "Notation":
+        """The loss and the count of one mini-batch's rows are not those of the table."""
+        marked = {symbol: subscripted(self.names[symbol], "<mi>B</mi>") for symbol in (LOSS, ROWS)}
+        return Notation({**self.names, **marked})
 
     def displayed(self, expr: Expr, sign: str = "") -> Markup:
         """Full size, after a sign such as =. Browsers cannot break a <math>, so each term gets its own."""

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from gdsheet.descent.run import Run
 from gdsheet.page.context import Page
-from gdsheet.page.curves import loss_curves
 from gdsheet.page.templating import render
+from gdsheet.page.views.curves import loss_curves
 
 
 def notebook_html(run: Run, summary: Sequence[tuple[str, str]]) -> str:

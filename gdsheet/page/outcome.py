@@ -6,11 +6,12 @@ from markupsafe import escape
 
 from gdsheet.algebra.expression import Expr, Sym
 from gdsheet.algebra.numerals import DIGITS, numeral
+from gdsheet.descent.run import Run
 from gdsheet.page.blocks import Blocks, Fold, HtmlTable, Line, Lines, Pictures, Text
 from gdsheet.page.context import Page
-from gdsheet.page.curves import loss_curves
 from gdsheet.page.scaling import conversion
-from gdsheet.page.surface import Window, surface
+from gdsheet.page.views.curves import finish_line, finish_of, loss_curves, steps_needed
+from gdsheet.page.views.surface import elongation
 from gdsheet.program.layers import inputs_of
 from gdsheet.program.verdict import Status
 from gdsheet.report.verdict import remedies, sentence
@@ -76,13 +77,17 @@ def comparison(page: Page) -> Blocks:
     if not runs:
         return
     names = [contender_name(run, page.catalogue) for run in runs]
-    yield Text(say("compare.idea", steps=page.run.steps))
-    paths = surface(page, runs, Window.of(page.run))
-    yield Pictures([loss_curves(page, runs, names, log=True), paths])
-    body = [
-        [name, numeral(run.final_loss), sentence(run, page.catalogue)]
-        for name, run in zip(names, runs, strict=True)
-    ]
-    yield HtmlTable(
-        [say("compare.run"), page.catalogue("word.loss"), say("compare.status")], body, style="worded"
-    )
+    raced = len({run.optimizer.name for run in runs}) == len(runs) > 1
+    yield Text(say("compare.idea", steps=page.run.steps) + finish_line(page))
+
+    def row(name: str, run: Run) -> list[str]:
+        steps = steps_needed(run, finish_of(runs))
+        needed = say("compare.never", steps=run.steps) if steps is None else f"{steps:,}"
+        why = say.optional(f"compare.why.{run.optimizer.name}") if raced else sentence(run, page.catalogue)
+        return [name, needed, numeral(run.final_loss, 3), why]
+
+    head = [say("compare.run"), say("compare.steps"), page.catalogue("word.loss")]
+    head.append(say("compare.reason" if raced else "compare.status"))
+    yield HtmlTable(head, list(map(row, names, runs)), style="worded")
+    if (ratio := elongation(page.run.landscape)) and not page.problem.batched:
+        yield Text(say("compare.valley", ratio=ratio))

@@ -47,6 +47,7 @@ def pattern(page: Page) -> Blocks:
     loss = problem.loss if problem.loss.of_residual else LOSSES["half-mse"]
     yield Text(say("pattern.idea", loss=page.catalogue(f"loss.{loss.name}.name")))
     yield _side_by_side(page, _MODELS, loss)
+    yield Text(say("pattern.proportional"))
     yield Text(say("pattern.rule"), "statement")
     yield Text(say("pattern.numbered"))
     yield _side_by_side(page, _NUMBERED, loss)

@@ -1,89 +1,58 @@
-"""What the playground's scripts are given: the data, the printed step, and how to draw it."""
+"""The playground: which views a run has, and the script that starts them."""
 
-from itertools import islice
+from collections.abc import Iterator
 
 from markupsafe import Markup
 
-from gdsheet.algebra import numerals
-from gdsheet.algebra.axes import PARAMETER, ROW, trail
-from gdsheet.algebra.expression import ONE, Equation
-from gdsheet.descent.engine import batches
-from gdsheet.descent.landscape import Landscape
-from gdsheet.descent.run import marks
-from gdsheet.methods.optimizers import GRADIENT, NEXT, OPTIMIZERS, PARAMETERS, RATE, START, Optimizer
-from gdsheet.page import plot, surface
+from gdsheet.methods.optimizers import RATE
 from gdsheet.page.abbreviation import abbreviations
 from gdsheet.page.blocks import Pictures
-from gdsheet.page.context import SHOWN_PARAMETERS, SHOWN_ROWS, Page
-from gdsheet.page.curves import CEILING, loss_curves
-from gdsheet.page.fit import GRID, Fit, style_of
-from gdsheet.page.notation import Notation
-from gdsheet.page.printed import Printed, optimizer_rules
-from gdsheet.page.script import Json, Script, as_javascript
-from gdsheet.page.surface import Window
-from gdsheet.page.trials import scale_of, size_of, total_of
-from gdsheet.page.update import rules_of
+from gdsheet.page.context import Page, gradient_of
+from gdsheet.page.modules import import_map, specifier
+from gdsheet.page.printed import job
+from gdsheet.page.script import Code, Script, as_javascript
+from gdsheet.page.statement import functions_in
+from gdsheet.page.views.arithmetic import Moves, Rows, Working, table_tells_all
+from gdsheet.page.views.curves import Curves, Race
+from gdsheet.page.views.fit import Fit
+from gdsheet.page.views.network import Network, has_diagram
+from gdsheet.page.views.readings import Readings
+from gdsheet.page.views.surface import Surface
+from gdsheet.page.views.view import Place, View
 from gdsheet.program import figures
-from gdsheet.program.convergence import LOWEST_LOSS
-from gdsheet.program.course import LAST_MARK
-from gdsheet.program.figures import ROW_NUMBER, STEP_NUMBER
 from gdsheet.program.recipe import LOSS, ROW_LOSS
-from gdsheet.program.thinning import drawn_steps
-from gdsheet.program.verdict import CASE, OUTCOMES, STABLE_RATE, Status
 
-# The slots that the scripts fill or read themselves.
-_SLOTS = {
-    "row": ROW,
-    "one": ONE,
-    "rowNumber": ROW_NUMBER,
-    "each": PARAMETER,
-    "parameters": PARAMETERS,
-    "start": START,
-    "next": NEXT,
-    "rate": RATE,
-    "loss": LOSS,
-    "gradient": GRADIENT,
-    "steps": trail(STEP_NUMBER),
-    "losses": trail(LOSS),
-    "path": trail(PARAMETERS),
-    "gradients": trail(GRADIENT),
-    "lastMark": LAST_MARK,
-    "case": CASE,
-    "limit": STABLE_RATE,
-    "lowest": LOWEST_LOSS,
-}
-_LAYOUT: Json = {
-    "size": [plot.WIDTH, plot.HEIGHT],
-    "frame": [plot.LEFT, plot.TOP, plot.INNER_WIDTH, plot.INNER_HEIGHT],
-    "shapes": plot.SHAPES,
-    "longestTick": plot.LONGEST_TICK,
-    "longestLabel": plot.LONGEST_LABEL,
-    "rings": surface.RINGS,
-    "beads": surface.BEADS,
-    "likeSize": surface.LIKE_SIZE,
-    "ceiling": CEILING,
-    "grid": GRID,
-    "plainSizes": [numerals.SMALLEST, numerals.LARGEST],
-    "digits": numerals.DIGITS,
-    "shownRows": SHOWN_ROWS,
-    "shownParameters": SHOWN_PARAMETERS,
-}
+
+def views_of(page: Page) -> Iterator[View]:
+    """In reading order. No view needs another."""
+    problem = page.trials.problem
+    yield Readings(page)
+    yield Fit(page, figures.fit(problem))
+    yield Race(page) if page.run.contenders else Curves(page)
+    surface = Surface(page)
+    if problem.is_network and has_diagram(problem):
+        surface.place = Place.DETAILS
+        yield from (Network(page), surface)
+    else:
+        yield surface
+        if has_diagram(problem):
+            network = Network(page)
+            network.place = Place.DETAILS
+            yield network
+    yield Moves(page)
+    yield Rows(page)
+    if not table_tells_all(problem):
+        yield Working(page)
 
 
 class Playground:
     def __init__(self, page: Page) -> None:
         self.page = page
-        self.fit = Fit(page)
-        self._script = Script()
-        self.window = Window.of(page.run)
-        # For a symbol of no parameter in particular, with {p} where that parameter's MathML goes.
-        self._template = Notation({**page.math.names, PARAMETERS: "{p}"})
+        self.views = list(views_of(page))
+        self._stills = {view: still for view in self.views if (still := view.still())}
 
     def stills(self) -> Pictures:
-        """The three views at the last step, for print and for a reader without JavaScript."""
-        page, run = self.page, self.page.run
-        contours = surface.surface(page, [run], self.window)
-        return Pictures([self.fit.picture(run.path[-1]), loss_curves(page, [run]), contours], "views")
+        return Pictures(list(self._stills.values()), "views")
 
     def caveats(self) -> list[str]:
         """Why the playground's numbers are not the result's. They stand next to those numbers."""
@@ -98,148 +67,65 @@ class Playground:
             caveats.append(say("playground.shortened", steps=trials.steps, whole=run.steps))
         return caveats
 
-    def notes(self) -> list[str]:
+    def notes(self) -> Iterator[str]:
         page, say = self.page, self.page.say
-        target = page.problem.model.targets[0]
-        notes: list[str] = []
-        if target in abbreviations(page.problem):
-            notes.append(say("playground.letter", letter=page.math(target), name=target.name))
+        if (target := page.problem.model.targets[0]) in abbreviations(page.problem):
+            yield say("playground.letter", letter=page.math(target), name=target.name)
         if page.problem.scaling.units:
-            notes.append(say("playground.units", section=say("section.units")))
-        if len(self.fit.rows) < page.trials.problem.rows:
-            notes.append(say("playground.thinned", rows=len(self.fit.rows)))
-        return notes
+            yield say("playground.units", section=say("section.units"))
+
+    def terms(self) -> list[str]:
+        """The playground comes before every explanation, so it has its own short ones."""
+        page, problem = self.page, self.page.problem
+        math = page.in_batch.math
+        symbols = {
+            "loss": page.math(LOSS),
+            "batch_loss": math(LOSS),
+            "row_loss": math(ROW_LOSS),
+            "gradient": math(gradient_of(problem.free[0])),
+            "name": math(problem.free[0]),
+            "prediction": math(problem.model.predictions[0]),
+            "rate": math(RATE),
+        }
+        wanted = {
+            "parameters": True,
+            "scaled": bool(problem.scaling.columns),
+            "loss": True,
+            "batch": problem.batched,
+            "gradient": True,
+            "step": True,
+            "delta": bool(problem.recipe.backward),
+            "cells": page.addresses is not None,
+        }
+        return [*(page.say(f"term.{key}", **symbols) for key in wanted if wanted[key]), *functions_in(page)]
+
+    def import_map(self) -> Markup:
+        return import_map(["playground.js", "reading.js", *map(_module, self.views)])
 
     def script(self) -> Markup:
-        trials, script = self.page.trials, self._script
-        problem = trials.problem
-        known, marked = problem.known(), marks(problem, trials.steps)
-        order = islice(batches(problem), trials.steps + 1 if problem.batched else 0)
-        description: Json = {
-            "defaults": self._defaults(),
-            "slots": {name: script.slot(symbol) for name, symbol in _SLOTS.items()},
-            "steps": trials.steps,
-            "marks": marked.tolist() if problem.batched else None,
-            "drawn": {
-                "steps": drawn_steps(trials.steps + 1).tolist(),
-                "marks": drawn_steps(len(marked)).tolist(),
-            },
-            "batches": [rows.tolist() for rows in order],
-            "rows": problem.rows,
-            "sampled": trials.sampled,
-            "table": [
-                [script.slot(s), known[s].tolist()]
-                for s in (*problem.original.inputs, *problem.original.targets)
-            ],
-            "names": [parameter.name for parameter in problem.free],
-            "start": problem.start_point.tolist(),
-            "scales": {scale: self._scale(totals) for scale, totals in trials.variants.items()},
-            "optimizers": {name: self._optimizer(optimizer) for name, optimizer in OPTIMIZERS.items()},
-            "wrongSign": script.equations([Equation(GRADIENT, -GRADIENT)]),
-            "suitedRates": self._suited_rates(),
-            "fit": self._fit(),
-            "curves": [
-                {"look": each.look, "over": each.over, "x": script.slot(each.x), "y": script.slot(each.y)}
-                for each in figures.loss(problem).series
-            ],
-            "math": self._symbols(),
-            "words": self._words(),
-            "verdicts": self._sentences(),
-            "layout": _LAYOUT,
-            "equations": script.functions,
-        }
-        return Markup(as_javascript(description))
-
-    def _defaults(self) -> Json:
-        page, run, trials = self.page, self.page.run, self.page.trials
-        problem = trials.problem
-        return {
-            "rate": trials.rate,
-            "optimizer": run.optimizer.name,
-            "scale": scale_of(problem),
-            "total": total_of(problem),
-            "sign": "right",
-            "x": problem.free[page.pair[0]].name,
-            "y": problem.free[page.pair[-1]].name,
-            "step": 0,
-        }
-
-    def _suited_rates(self) -> dict[str, float]:
-        """Where optimisers are compared, choosing one also chooses the rate it was given."""
-        rates = {other.optimizer.name: other.rate for other in self.page.run.contenders}
-        return rates if len(rates) > 1 and not self.page.trials.sampled else {}
-
-    def _fit(self) -> Json:
-        fit = self.fit
-        series = [
+        script, places = Script(), list(self._stills)
+        views = [
             {
-                "look": each.look,
-                "style": style_of(each),
-                "shape": each.group or 0,
-                "grid": self._script.slots(each.grid),
-                "shown": each in fit.series,
+                "mount": Code(view.module),
+                "name": view.module,
+                "place": view.place,
+                "still": places.index(view) if view in places else None,
+                "description": view.describe(script),
             }
-            for each in fit.figure.series
+            for view in self.views
         ]
-        return {"axes": [axis._asdict() for axis in fit.axes], "rows": fit.rows.tolist(), "series": series}
+        imports = {
+            "start": "playground.js",
+            "reused": "scope.js",
+            "fitWideBlocks": "reading.js",
+            **{f"mount as {view.module}": _module(view) for view in self.views},
+        }
+        lines = [f'import {{ {name} }} from "{specifier(module)}";' for name, module in imports.items()]
+        described = as_javascript(job(self.page, script))
+        lines.append(f"const shared = {as_javascript(list(script.shared))};")
+        lines.append(f"globalThis.playground = start({described}, {as_javascript(views)});")
+        return Markup("\n".join([*lines, "fitWideBlocks();"]))
 
-    def _symbols(self) -> Json:
-        math, problem = self.page.math, self.page.problem
-        return {
-            "parameters": [math.printer(parameter) for parameter in problem.free],
-            "gradient": self._template(GRADIENT),
-            "term": '<math class="gradient"><msub><mi>g</mi>{p}</msub></math>',
-            "loss": math(LOSS),
-            "rowLoss": math(ROW_LOSS),
-            "prediction": math(problem.model.predictions[0]),
-            "residual": math(problem.recipe.residuals[0].symbol),
-        }
 
-    def _words(self) -> dict[str, str]:
-        catalogue = self.page.catalogue
-        live = {
-            key.removeprefix("page.live."): key for key in catalogue.entries if key.startswith("page.live.")
-        }
-        keys = live | {"step": "word.step", "loss": "word.loss"}
-        return {name: catalogue.entries[key] for name, key in keys.items()}
-
-    def _sentences(self) -> Json:
-        """Each case that the switches can lead to, and whether it is bad news."""
-        landscapes = [each for totals in self.page.trials.variants.values() for each in totals.values()]
-        keys = {
-            key
-            for each in landscapes
-            for optimizer in OPTIMIZERS.values()
-            for key in each.verdict(optimizer)[0].keys
-        }
-        return {
-            key: [self.page.catalogue.pieces(f"verdict.{key}"), outcome.status == Status.DIVERGED]
-            for key, outcome in OUTCOMES.items()
-            if key in keys
-        }
-
-    def _scale(self, totals: dict[str, Landscape]) -> Json:
-        landscape = next(iter(totals.values()))
-        problem, window = landscape.problem, self.window
-        if landscape is not self.page.trials.landscape:
-            window = Window.around_optimum(landscape, problem.start_point[None])
-        return {
-            "totals": {
-                total: Printed(self._script, each).parts(self.fit.figure.series)
-                for total, each in totals.items()
-            },
-            "quadratic": problem.is_least_squares,
-            "cost": size_of(problem),
-            "window": {name: values.tolist() for name, values in window._asdict().items()},
-        }
-
-    def _optimizer(self, optimizer: Optimizer) -> Json:
-        script = self._script
-        return {
-            "label": self.page.catalogue(f"optimizer.{optimizer.name}.name"),
-            **optimizer_rules(script, optimizer),
-            "worked": [
-                [self._template(symbol), script.slot(symbol), script.blanks(expr)]
-                for symbol, expr in rules_of(optimizer, PARAMETERS)
-            ],
-        }
+def _module(view: View) -> str:
+    return f"views/{view.module}.js"

@@ -2,26 +2,21 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from markupsafe import Markup, escape
+from numpy.typing import ArrayLike
 
 from gdsheet.algebra.numerals import numeral, power_of_ten
+from gdsheet.algebra.to_numpy import Array
 from gdsheet.algebra.tokens import display_width
+from gdsheet.page import geometry
+from gdsheet.page.geometry import ARROWS, HEIGHT, INNER_HEIGHT, INNER_WIDTH, LEFT, SHAPES, TOP, WIDTH
+from gdsheet.page.prose import Prose
+from gdsheet.page.script import Json
 
-WIDTH, HEIGHT = 360, 290
-LEFT, TOP, INNER_WIDTH, INNER_HEIGHT = 62, 8, 284, 238
-# Each class and each curve has a shape or a dash as well as a colour.
-SHAPES = (
-    "m-3.2 0a3.2 3.2 0 1 0 6.4 0a3.2 3.2 0 1 0-6.4 0",
-    "m0-4l3.8 6.8h-7.6z",
-    "m-2.9-2.9h5.8v5.8h-5.8z",
-    "m0-4l4 4l-4 4l-4-4z",
-    "m0 4l3.8-6.8h-7.6z",
-)
 SERIES = 7
-LONGEST_TICK, LONGEST_LABEL = 6, 36  # characters that fit beside and along an axis
 
 
 class Axis(NamedTuple):
@@ -32,7 +27,7 @@ class Axis(NamedTuple):
     whole: bool = False
 
     @classmethod
-    def around(cls, label: str, *values: Any, margin: float = 0.07) -> "Axis":
+    def around(cls, label: str, *values: ArrayLike, margin: float = 0.07) -> "Axis":
         flat = np.concatenate([np.ravel(part) for part in values])
         finite = flat[np.abs(flat) < 1e150]
         low, high = (float(finite.min()), float(finite.max())) if len(finite) else (0.0, 0.0)
@@ -41,94 +36,121 @@ class Axis(NamedTuple):
 
     def ticks(self) -> tuple[list[tuple[float, str]], str]:
         """Round values with their labels, and the axis's title, which takes what would make those long."""
-        rough = max((self.high - self.low) / 6, self.log or self.whole)
-        unit = 10.0 ** math.floor(math.log10(rough))
-        stride = next(unit * digit for digit in (1, 2, 5, 10) if unit * digit >= rough)
-        marks = [
-            index * stride for index in range(math.ceil(self.low / stride), int(self.high // stride) + 1)
-        ]
-        if self.log:
-            labels = [numeral(10**mark) if abs(mark) < 5 else power_of_ten(round(mark)) for mark in marks]
-            return list(zip(marks, labels, strict=True)), clipped(self.label)
-        size = max(map(abs, [*marks, stride]))
-        for shift, largest in ((0, 1), (0, size), (marks[0] if marks else 0, stride)):
-            power = math.floor(math.log10(largest))
-            labels = [numeral(round((mark - shift) / stride) * stride / 10.0**power, 12) for mark in marks]
-            if all(len(label) <= LONGEST_TICK and "×" not in label for label in labels):
-                break
-        suffix = f" {'−' if shift > 0 else '+'} {numeral(abs(shift), 14)}" * bool(shift)
-        suffix += f" (×{power_of_ten(power)})" * bool(power)
-        return list(zip(marks, labels, strict=True)), clipped(
-            self.label, max(8, LONGEST_LABEL - len(suffix))
-        ) + suffix
+        stride, first, last, origin, power = geometry.ticks.numbers(
+            self.low, self.high, self.log or self.whole
+        )
 
-    def share(self, values: Any) -> Any:
+        def label(multiple: int) -> str:
+            mark = (multiple - origin) * stride
+            if not self.log:
+                return numeral(mark / 10**power, 12)
+            return numeral(10**mark) if abs(mark) < 5 else power_of_ten(round(mark))
+
+        suffix = f" {'−' if origin > 0 else '+'} {numeral(abs(origin * stride), 14)}" if origin else ""
+        suffix += f" (×{power_of_ten(int(power))})" if power else ""
+        marks = [(multiple * stride, label(multiple)) for multiple in range(int(first), int(last) + 1)]
+        return marks, titles(self.label)[bool(suffix)] + suffix
+
+    def share(self, values: ArrayLike) -> Array:
         """0 at the low end and 1 at the high."""
-        return (values - self.low) / (self.high - self.low)
+        with np.errstate(all="ignore"):
+            shares: Array = (np.asarray(values, dtype=float) - self.low) / (self.high - self.low)
+        return shares
+
+    def described(self) -> Json:
+        """As the playground takes it."""
+        return {"titles": titles(self.label), "low": self.low, "high": self.high, "whole": self.whole}
 
 
 class Plot:
     def __init__(self, x: Axis, y: Axis) -> None:
         self.x, self.y = x, y
         self.parts: list[str] = []
+        self._overflows = False
 
-    def _points(self, xs: Any, ys: Any) -> list[str]:
-        with np.errstate(all="ignore"):
-            shares = np.array([self.x.share(np.asarray(xs)), 1 - self.y.share(np.asarray(ys))])
-        # Kept within what a browser will draw.
-        across, down = (shares.clip(-300, 300) * [[INNER_WIDTH], [INNER_HEIGHT]]).tolist()
-        return [f"{x:.1f} {y:.1f}" for x, y in zip(across, down, strict=True) if not math.isnan(x + y)]
+    def _pixels(self, xs: ArrayLike, ys: ArrayLike) -> list[Array]:
+        return geometry.pixels(self.x.share(xs), self.y.share(ys))
 
     def _path(self, style: str, outline: str) -> None:
         self.parts.append(f'<path class="{style}" d="{outline}"/>')
 
-    def line(self, xs: Any, ys: Any, style: str) -> None:
+    def line(self, xs: ArrayLike, ys: ArrayLike, style: str) -> None:
         self.lines([(xs, ys)], f"line {style}")
 
-    def lines(self, pieces: Iterable[Any], style: str) -> None:
-        drawn = (self._points(xs, ys) for xs, ys in pieces)
+    def lines(self, pieces: Iterable[Iterable[ArrayLike]], style: str) -> None:
+        drawn = (_spelt(*self._pixels(*piece)) for piece in pieces)
         self._path(style, "".join("M" + " ".join(points) for points in drawn if points))
 
-    def curve(self, xs: Any, ys: Any, style: str) -> None:
-        """Cubic Bézier arcs: the first point, then two controls and an end for each."""
-        first, *rest = self._points(xs, ys)
+    def curve(self, across: Array, up: Array, style: str) -> None:
+        """Cubic Bézier arcs in shares of the axes: the first point, then two controls and an end each."""
+        first, *rest = _spelt(*geometry.pixels(across, up))
         self._path(style, f"M{first}C{' '.join(rest)}")
 
-    def dots(self, xs: Any, ys: Any, style: str, shape: int = 0) -> None:
-        outline = SHAPES[shape % len(SHAPES)]
-        self._path(f"dots {style}", "".join(f"M{point}{outline}" for point in self._points(xs, ys)))
+    def dots(self, xs: ArrayLike, ys: ArrayLike, style: str, outline: str = SHAPES[0]) -> None:
+        self._path(f"dots {style}", "".join(f"M{at}{outline}" for at in _spelt(*self._pixels(xs, ys))))
+        self.arrows(xs, ys, style)
 
-    def beads(self, xs: Any, ys: Any, style: str) -> None:
+    def beads(self, xs: ArrayLike, ys: ArrayLike, style: str) -> None:
         """Round marks as wide as the style's stroke."""
-        self._path(style, "".join(f"M{point}h0" for point in self._points(xs, ys)))
+        self._path(style, "".join(f"M{point}h0" for point in _spelt(*self._pixels(xs, ys))))
 
-    def svg(self, description: str) -> Markup:
-        bottom, right = TOP + INNER_HEIGHT, LEFT + INNER_WIDTH
+    def arrows(self, xs: ArrayLike, ys: ArrayLike, style: str) -> None:
+        """At the frame's edge, for those of the points that are off the scale."""
+        across, down, arrows = geometry.pinned(*self._pixels(xs, ys))
+        if (off := (arrows >= 0) & np.isfinite(across + down)).any():
+            places = zip(_spelt(across[off], down[off]), arrows[off].astype(int), strict=True)
+            self._path(f"beyond {style}", "".join(f"M{place}{ARROWS[arrow]}" for place, arrow in places))
+            self._overflows = True
+
+    def end(self, xs: Array, ys: Array, style: str) -> None:
+        """An arrow, if a line ends off the scale."""
+        last = np.flatnonzero(~np.isnan(xs) & ~np.isnan(ys))[-1:]
+        self.arrows(xs[last], ys[last], style)
+
+    def svg(self, description: str, say: Prose) -> Markup:
+        """The playground draws into a copy of this, and finds its parts by their classes."""
+        key = f'<text class="off" x="{INNER_WIDTH // 2}" y="26">{say("live.beyond")}</text>'
+        # The attributes are enough to read it where there is no stylesheet, as in a notebook.
+        return Markup(
+            f'<svg class="plot" viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{escape(description)}"'
+            f' font-size="11" text-anchor="middle" fill="currentColor"><g class="frame">{self._frame()}</g>'
+            f'<svg x="{LEFT}" y="{TOP}" width="{INNER_WIDTH}" height="{INNER_HEIGHT}" fill="none"'
+            f' stroke="currentColor"><g class="backdrop"></g>'
+            f'<g class="front">{"".join(self.parts)}{key if self._overflows else ""}</g></svg>'
+            f'<path class="axis" fill="none" d="M{LEFT} {TOP}v{INNER_HEIGHT}h{INNER_WIDTH}"/></svg>'
+        )
+
+    def _frame(self) -> str:
+        bottom = TOP + INNER_HEIGHT
         grid, labels = [], []
         (x_ticks, x_title), (y_ticks, y_title) = self.x.ticks(), self.y.ticks()
         for value, text in x_ticks:
             at = LEFT + self.x.share(value) * INNER_WIDTH
-            grid.append(f"M{at:.1f} {TOP}V{bottom}")
+            grid.append(f"M{at:.1f} {TOP}v{INNER_HEIGHT}")
             labels.append(f'<text x="{at:.1f}" y="{bottom + 15}">{text}</text>')
         for value, text in y_ticks:
             at = bottom - self.y.share(value) * INNER_HEIGHT
-            grid.append(f"M{LEFT} {at:.1f}H{right}")
+            grid.append(f"M{LEFT} {at:.1f}h{INNER_WIDTH}")
             labels.append(f'<text text-anchor="end" x="{LEFT - 5}" y="{at + 4:.1f}">{text}</text>')
         middle, centre = TOP + INNER_HEIGHT // 2, LEFT + INNER_WIDTH // 2
-        # The attributes are enough to read it where there is no stylesheet, as in a notebook.
-        return Markup(
-            f'<svg class="plot" viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{escape(description)}"'
-            ' font-size="11" text-anchor="middle" fill="currentColor">'
+        return (
             f'<path class="grid" stroke="#8884" d="{"".join(grid)}"/>{"".join(labels)}'
             f'<text class="label" x="{centre}" y="{HEIGHT - 8}">{x_title}</text>'
             f'<text class="label" transform="translate(12 {middle})rotate(-90)">{y_title}</text>'
-            f'<svg x="{LEFT}" y="{TOP}" width="{INNER_WIDTH}" height="{INNER_HEIGHT}"'
-            f' fill="none" stroke="currentColor">{"".join(self.parts)}</svg>'
-            f'<path class="axis" fill="none" d="M{LEFT} {TOP}V{bottom}H{right}"/></svg>'
         )
 
 
-def clipped(label: str, width: int = LONGEST_LABEL) -> Markup:
+def _spelt(across: Array, down: Array) -> list[str]:
+    places = zip(across.tolist(), down.tolist(), strict=True)
+    return [f"{x:.1f} {y:.1f}" for x, y in places if not math.isnan(x + y)]
+
+
+def titles(label: str) -> tuple[Markup, Markup]:
+    """What fits along an axis: by itself, and beside a power of ten or an offset."""
+    return clipped(label, 36), clipped(label, 22)
+
+
+def clipped(label: str, width: int) -> Markup:
     """A label as SVG text, which cannot wrap."""
     kept = label[:width]
     while display_width(kept) > width:
@@ -140,9 +162,11 @@ def series(index: int) -> str:
     return f"series-{index % SERIES}"
 
 
-def swatch(style: str, shape: int | None = None) -> Markup:
-    """A legend's sample of a line, or of a shape."""
-    outline = "M0 5h28" if shape is None else f"M20 5{SHAPES[shape % len(SHAPES)]}"
-    kind = "line" if shape is None else "dots"
-    path = f'<path class="{kind} {style}" d="{outline}"/>'
+def shape_of(group: int | None) -> str:
+    return SHAPES[(group or 0) % len(SHAPES)]
+
+
+def swatch(style: str, outline: str = "M0 5h28") -> Markup:
+    """A legend's sample: of a line, unless it is given another outline."""
+    path = f'<path class="{style}" d="{outline}"/>'
     return Markup(f'<svg class="swatch" viewBox="0 0 28 10" aria-hidden="true">{path}</svg>')

@@ -1,25 +1,148 @@
-"""A problem's program in the parts that the playground runs: a step, the loss, the verdict and the fit."""
+"""The job that the playground runs: its data, and its step and verdict as JavaScript. See types.js."""
 
-from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import islice
 
-from gdsheet.algebra.axes import with_sums
-from gdsheet.algebra.expression import Equation, Expr, Kind, Sym, size
+from gdsheet.algebra.axes import PARAMETER, ROW, trail
+from gdsheet.algebra.expression import ONE, Equation, Kind, Sym
 from gdsheet.algebra.program import Program
+from gdsheet.descent.engine import batches
 from gdsheet.descent.landscape import Landscape
-from gdsheet.methods.optimizers import CLOCK, GRADIENT, OPTIMIZERS, Optimizer
+from gdsheet.descent.run import marks
+from gdsheet.methods.optimizers import (
+    CLOCK,
+    GRADIENT,
+    NEXT,
+    OPTIMIZERS,
+    PARAMETERS,
+    RATE,
+    START,
+    Optimizer,
+)
+from gdsheet.page.context import SHOWN_PARAMETERS, Page
+from gdsheet.page.plot import swatch
 from gdsheet.page.script import Json, Script
-from gdsheet.program.figures import Series
-from gdsheet.program.problem import Problem
-from gdsheet.program.recipe import LOSS, ROW_LOSS
+from gdsheet.page.trials import scale_of, total_of
+from gdsheet.page.views.curves import contender_style
+from gdsheet.program.convergence import LOWEST_LOSS
+from gdsheet.program.course import LAST_MARK
+from gdsheet.program.recipe import LOSS
 from gdsheet.program.step import unpacked
-from gdsheet.program.verdict import CASE
+from gdsheet.program.thinning import drawn_steps
+from gdsheet.program.verdict import CASE, OUTCOMES, STABLE_RATE, Status
+from gdsheet.report.wording import contender_name
 
-SHORT_FORMULA = 16  # nodes; a longer one would not fit in a table's cell
+# The slots that the scripts fill or read themselves.
+_SLOTS = {
+    "row": ROW,
+    "one": ONE,
+    "each": PARAMETER,
+    "parameters": PARAMETERS,
+    "start": START,
+    "next": NEXT,
+    "rate": RATE,
+    "loss": LOSS,
+    "gradient": GRADIENT,
+    "losses": trail(LOSS),
+    "path": trail(PARAMETERS),
+    "gradients": trail(GRADIENT),
+    "lastMark": LAST_MARK,
+    "case": CASE,
+    "limit": STABLE_RATE,
+    "lowest": LOWEST_LOSS,
+}
 
 
-def optimizer_rules(script: Script, optimizer: Optimizer) -> dict[str, Json]:
+def job(page: Page, script: Script) -> Json:
+    """Ask for it last: it holds every equation that the views have had printed."""
+    trials, problem = page.trials, page.trials.problem
+    marked = marks(problem, trials.steps)
+    order = islice(batches(problem), trials.steps + 1 if problem.batched else 0)
+    columns = (*problem.original.inputs, *problem.original.targets)
+    return {
+        "defaults": _defaults(page),
+        "slots": {name: script.slot(symbol) for name, symbol in _SLOTS.items()},
+        "steps": trials.steps,
+        "marks": marked.tolist() if problem.batched else None,
+        "drawn": {
+            "steps": drawn_steps(trials.steps + 1).tolist(),
+            "marks": drawn_steps(len(marked)).tolist(),
+        },
+        "batches": [rows.tolist() for rows in order],
+        "rows": problem.rows,
+        "testRows": len(problem.dataset) - problem.rows,
+        "tellingRow": 0 if trials.sampled else int(page.first_rows[page.telling_place]),
+        "sampled": trials.sampled,
+        "table": [[script.slot(column), problem.columns[column].tolist()] for column in columns],
+        "names": [parameter.name for parameter in problem.free],
+        "parameterSlots": script.slots(problem.free),
+        "followsAll": len(problem.free) <= SHOWN_PARAMETERS,
+        "models": {
+            scale: {total: _model(script, each) for total, each in totals.items()}
+            for scale, totals in trials.variants.items()
+        },
+        "optimizers": {name: _optimizer(page, script, each) for name, each in OPTIMIZERS.items()},
+        "contenders": _contenders(page),
+        "wrongSign": script.equations([Equation(GRADIENT, -GRADIENT)]),
+        "words": _words(page),
+        "verdicts": _sentences(page),
+        "equations": script.functions,
+    }
+
+
+def _defaults(page: Page) -> Json:
+    problem = page.trials.problem
+    return {
+        "rate": page.trials.rate,
+        "optimizer": page.run.optimizer.name,
+        "scale": scale_of(problem),
+        "total": total_of(problem),
+        "sign": "right",
+        "x": problem.free[page.pair[0]].name,
+        "y": problem.free[page.pair[-1]].name,
+        "step": 0,
+        "row": 0,
+        "start": problem.start_point.tolist(),
+    }
+
+
+def _model(script: Script, landscape: Landscape) -> Json:
+    problem = landscape.problem
+    return {
+        "constants": script.given(problem.constants | landscape.given),
+        "columns": script.slots(problem.columns),
+        "scale": script.equations(column.equation for column in problem.scaling.columns),
+        "unpack": script.equations(unpacked(problem.free)),
+        "loss": script.needed(problem, [LOSS]),
+        "slopes": script.needed(problem, [LOSS, GRADIENT, *dict(problem.recipe.row)]),
+        "verdicts": {
+            name: script.once(_verdict(script, landscape, each)) for name, each in OPTIMIZERS.items()
+        },
+    }
+
+
+def _verdict(script: Script, landscape: Landscape, optimizer: Optimizer) -> Json:
+    verdict, program = landscape.verdict(optimizer)
+    numerals = {
+        name: [
+            Equation(Sym(Kind.MEASURE, f"quoted_{field}", name), part)
+            for field, part in numeral._asdict().items()
+        ]
+        for name, numeral in verdict.numerals.items()
+    }
+    parts = [equation for each in numerals.values() for equation in each]
+    return {
+        "equations": script.needed(landscape.problem, [CASE, *dict(parts)], Program(parts, program)),
+        "keys": verdict.keys,
+        "numerals": {name: script.slots(dict(each)) for name, each in numerals.items()},
+    }
+
+
+def _optimizer(page: Page, script: Script, optimizer: Optimizer) -> Json:
     carries = [CLOCK, *optimizer.carries()]
     return {
+        "label": page.catalogue(f"optimizer.{optimizer.name}.name"),
+        "explanation": page.say.optional(f"update.optimizer.{optimizer.name}"),
         "constants": script.given(optimizer.constants),
         "carried": script.slots(symbol for symbol, _, _ in carries),
         "opening": script.equations(Equation(symbol, first) for symbol, first, _ in carries),
@@ -28,80 +151,36 @@ def optimizer_rules(script: Script, optimizer: Optimizer) -> dict[str, Json]:
     }
 
 
-class Printed:
-    """One variant of the problem. Its parts expect the parameters as an array, and the rows' columns."""
-
-    def __init__(self, script: Script, landscape: Landscape) -> None:
-        self.script, self.landscape = script, landscape
-        self.problem: Problem = landscape.problem
-        self._fixed = {*self.problem.constants, *self.problem.columns}
-
-    def parts(self, series: Sequence[Series]) -> dict[str, Json]:
-        script, problem, recipe = self.script, self.problem, self.problem.recipe
-        prediction = problem.model.predictions[0]
-        row = [
-            Equation(prediction, problem.program[prediction]),
-            recipe.residuals[0],
-            Equation(ROW_LOSS, ROW_LOSS),
-        ]
-        totals = [
-            self._blanks(Equation(s, with_sums(e, lambda body: body))) for s, e in recipe.totals.items()
-        ]
-        return {
-            "constants": script.given(problem.constants | self.landscape.given),
-            "columns": script.slots(problem.columns),
-            "scale": script.equations(column.equation for column in problem.scaling.columns),
-            "unpack": script.equations(unpacked(problem.free)),
-            "loss": self._needed([LOSS]),
-            "slopes": self._needed([LOSS, GRADIENT, recipe.residuals[0].symbol]),
-            "verdicts": {name: self._verdict(optimizer) for name, optimizer in OPTIMIZERS.items()},
-            "series": [self._series(each, number) for number, each in enumerate(series)],
-            "worked": {
-                "row": list(map(self._blanks, row)),
-                "terms": list(map(self._blanks, recipe.terms)),
-                "totals": totals,
-            },
+def _contenders(page: Page) -> Json:
+    runs = page.run.contenders
+    return [
+        {
+            "optimizer": run.optimizer.name,
+            "rate": (rate := page.trials.rate_for(run)),
+            "name": contender_name(replace(run, rate=rate), page.catalogue),
+            "style": (style := contender_style(index, len(runs))),
+            "swatch": swatch(f"line {style}"),
         }
+        for index, run in enumerate(runs)
+    ]
 
-    def _needed(self, wanted: Iterable[Sym], program: Program | None = None) -> list[int]:
-        return self.script.equations((program or self.problem.program).needed(wanted, self._fixed))
 
-    def _blanks(self, equation: Equation) -> Json:
-        symbol, expr = equation
-        return [self.script.slot(symbol), self.script.blanks(expr) if size(expr) <= SHORT_FORMULA else ""]
+def _words(page: Page) -> Json:
+    entries, table = page.catalogue.entries, "page.live."
+    return {key.removeprefix(table): entry for key, entry in entries.items() if key.startswith(table)}
 
-    def _verdict(self, optimizer: Optimizer) -> Json:
-        verdict, program = self.landscape.verdict(optimizer)
-        numerals = {
-            name: [
-                Equation(Sym(Kind.MEASURE, f"quoted_{field}", name), part)
-                for field, part in numeral._asdict().items()
-            ]
-            for name, numeral in verdict.numerals.items()
-        }
-        parts = [equation for each in numerals.values() for equation in each]
-        return {
-            "equations": self._needed([CASE, *dict(parts)], Program(parts, program)),
-            "keys": verdict.keys,
-            "numerals": {name: self.script.slots(dict(each)) for name, each in numerals.items()},
-        }
 
-    def _series(self, series: Series, number: int) -> Json:
-        """Its coordinates, from raw columns."""
-        exprs: dict[str, Expr | None] = {
-            "x": series.x,
-            "y": series.y,
-            "base": series.base,
-            "where": series.where,
-        }
-        parts = {
-            key: Equation(Sym(Kind.ROW_MEASURE, key, str(number)), expr)
-            for key, expr in exprs.items()
-            if expr
-        }
-        wanted = [symbol for symbol, _ in parts.values()]
-        equations = Program(parts.values(), self.problem.program).needed(wanted, self.problem.constants)
-        return {
-            "equations": self.script.equations(equations),
-            **dict(zip(parts, self.script.slots(wanted), strict=True)),
-        }
+def _sentences(page: Page) -> Json:
+    """Each case that the switches can lead to, and whether it is bad news."""
+    landscapes = [each for totals in page.trials.variants.values() for each in totals.values()]
+    keys = {
+        key
+        for each in landscapes
+        for optimizer in OPTIMIZERS.values()
+        for key in each.verdict(optimizer)[0].keys
+    }
+    return {
+        key: [page.catalogue.pieces(f"verdict.{key}"), outcome.status == Status.DIVERGED]
+        for key, outcome in OUTCOMES.items()
+        if key in keys
+    }

@@ -5,6 +5,7 @@ from gdsheet.page.context import Page, gradient_of
 
 
 def questions(page: Page) -> Blocks:
+    page = page.in_batch
     say, run, problem = page.say, page.run, page.problem
     index = page.examples[-1]
     parameter, slope = problem.free[index], float(run.gradients[0, index])

@@ -7,7 +7,7 @@ from gdsheet.algebra.numerals import numeral
 from gdsheet.descent.landscape import Landscape
 from gdsheet.descent.tuning import run_with
 from gdsheet.methods.optimizers import RATE
-from gdsheet.page.blocks import Blocks, Heading, HtmlTable, Lines, Text
+from gdsheet.page.blocks import Blocks, HtmlTable, Lines, Text
 from gdsheet.page.context import SHOWN_COLUMNS, SHOWN_PARAMETERS, Page
 from gdsheet.page.notation import with_values
 from gdsheet.page.statement import equations
@@ -18,11 +18,7 @@ def scaling(page: Page) -> Blocks:
     columns = problem.scaling.columns
     if not columns:
         return
-    if problem.original_design and len(problem.model.predictions) == 1:
-        yield from _raw_step(page)
-        yield Heading(say("scaling.remedy"))
-    else:
-        yield Text(say("scaling.why"))
+    yield Text(say("scaling.why"))
     yield Text(say("scaling.centred" if any(column.centred for column in columns) else "scaling.divided"))
     yield Lines(
         [
@@ -56,9 +52,12 @@ def _changed_equations(page: Page) -> Blocks:
     yield from equations(page, changed)
 
 
-def _raw_step(page: Page) -> Blocks:
-    say, run = page.say, page.run
-    raw = page.problem.unscaled()
+def why_scale(page: Page) -> Blocks:
+    """The first step again, on the raw inputs."""
+    say, run, problem = page.say, page.run, page.problem
+    if not (problem.scaling.columns and problem.original_design and len(problem.model.predictions) == 1):
+        return
+    raw = problem.unscaled()
     assert raw.design
     with np.errstate(all="ignore"):
         sizes = np.abs(raw.design.matrix(raw.known())[:, :-1]).mean(axis=0)

@@ -4,14 +4,18 @@ Only numbers and slots reach the code, so no name of the user's can break it.
 """
 
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from gdsheet.algebra.axes import ROW, axis_of, trailed
 from gdsheet.algebra.expression import Equation, Expr, Kind, Sym, is_op
+from gdsheet.algebra.program import Program
 from gdsheet.algebra.to_javascript import JavaScriptPrinter
 from gdsheet.algebra.to_text import TextPrinter
+from gdsheet.program.problem import Problem
 
 _JSON = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+_ENDS_A_SCRIPT = re.compile("<(?=!|/?script)", re.IGNORECASE)
 
 
 class Code(str):
@@ -28,6 +32,7 @@ class _Sums(TextPrinter):
 class Script:
     def __init__(self) -> None:
         self.functions: list[Code] = []
+        self.shared: dict[Code, int] = {}
         self._slots: dict[Expr, int] = {}
         self._numbers: dict[Equation, int] = {}
         self._text = _Sums(lambda leaf: f"{{{self.slot(leaf)}}}")
@@ -49,6 +54,15 @@ class Script:
             if numbers[-1] == len(self.functions):
                 self.functions.append(_Function(self).of(equation))
         return numbers
+
+    def needed(self, problem: Problem, wanted: Iterable[Sym], program: Program | None = None) -> list[int]:
+        """The equations that lead to these, from the parameters and some rows."""
+        fixed = {*problem.constants, *problem.columns}
+        return self.equations((program or problem.program).needed(wanted, fixed))
+
+    def once(self, value: Json) -> Code:
+        """For what may be needed in several places: its item of `shared`, where it is written once."""
+        return Code(f"shared[{self.shared.setdefault(Code(as_javascript(value)), len(self.shared))}]")
 
     def blanks(self, expr: Expr) -> str:
         """A formula with {slot} wherever the playground is to put a number."""
@@ -120,4 +134,4 @@ def as_javascript(value: Json) -> str:
         )
     if isinstance(value, list | tuple) and not all(isinstance(item, int | float) for item in value):
         return f"[{','.join(map(as_javascript, value))}]"
-    return _JSON.encode(value).replace("<", "\\u003c")
+    return _ENDS_A_SCRIPT.sub(r"\\u003c", _JSON.encode(value))

@@ -10,7 +10,7 @@ from gdsheet.page.blocks import Blocks, Lines, Picture, Pictures, Text
 from gdsheet.page.context import SHOWN_PARAMETERS, Page, gradient_of
 from gdsheet.page.notation import number
 from gdsheet.page.plot import Axis, Plot
-from gdsheet.page.surface import Window, losses_over
+from gdsheet.page.views.surface import Window, losses_over
 from gdsheet.program.recipe import LOSS
 
 
@@ -42,7 +42,7 @@ def slope(page: Page) -> Blocks:
     plot.line(xs, heights, "neutral")
     plot.line(ends, height + steepness * (ends - start[index]), "tangent")
     plot.dots([start[index]], [height], "start")
-    svg = plot.svg(say("figure.slope", name=parameter.name, value=steepness))
+    svg = plot.svg(say("figure.slope", name=parameter.name, value=steepness), say)
     yield Pictures([Picture(svg, say("figure.slope", value=steepness, **names))])
 
     nudge = 10.0 ** math.floor(math.log10(0.005 * reach))

@@ -1,19 +1,20 @@
 """The sections that set the problem: the data, the model and the loss."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 
 from gdsheet.algebra.axes import total, with_total
-from gdsheet.algebra.expression import Equation, Expr, Kind, Sym, substitute
+from gdsheet.algebra.expression import Equation, Expr, Kind, Op, Sym, substitute, walk
 from gdsheet.algebra.numerals import numeral
-from gdsheet.page.blocks import Blocks, Fold, HtmlTable, Lines, Pictures, Text
-from gdsheet.page.context import SHOWN_COLUMNS, SHOWN_EQUATIONS, SHOWN_ROWS, Page
-from gdsheet.page.diagram import diagram
+from gdsheet.page.blocks import Blocks, Fold, HtmlTable, Lines, Text
+from gdsheet.page.context import SHOWN_COLUMNS, SHOWN_EQUATIONS, Page, shown_rows
 from gdsheet.program.layers import layers_of
 from gdsheet.program.problem import Problem
 from gdsheet.program.recipe import LOSS, ROW_LOSS, ROWS, Recipe
 from gdsheet.report.wording import model_lines, over_rows
 
 OPEN_EQUATIONS = 6
+NAMED_PARAMETERS = 12
 
 
 def data(page: Page) -> Blocks:
@@ -24,7 +25,7 @@ def data(page: Page) -> Blocks:
     hidden = len(names) - SHOWN_COLUMNS
     if hidden > 0:
         names = [*names[: SHOWN_COLUMNS - 1], names[-1]]
-    shown = len(dataset) if len(dataset) <= SHOWN_ROWS else SHOWN_ROWS // 2
+    shown = shown_rows(len(dataset))
     body = [
         [
             str(row + 1),
@@ -61,19 +62,61 @@ def model(page: Page) -> Blocks:
             Text(line, "statement") for line in model_lines(problem, page.catalogue)[:1] if "=" not in line
         )
     yield from equations(page, original.equations, addressed=not problem.scaling.conversions)
-    if (problem.is_network or problem.loss.link) and (layers := layers_of(original)):
-        yield Pictures([diagram(page, layers)], "broad")
-    if len(problem.free) <= 12:
-        yield Text(say("model.parameters", names=[math(parameter) for parameter in problem.free]))
-    else:
-        yield Text(say("model.many_parameters", count=len(problem.free)))
-    if frozen := [parameter for parameter in problem.parameters if parameter not in problem.free]:
-        yield Text(say("model.frozen", names=[page.valued(p, problem.start[p]) for p in frozen]))
-    if problem.loss.link:
-        yield Text(say.optional(f"model.link.{problem.loss.link}"))
+    if page.addresses:
+        yield Text(say("model.cells"), "note")
+    yield from map(Text, functions_in(page))
     if len(problem.classes) == 2 and len(original.targets) == 1 and problem.classes != ("0", "1"):
         no, yes = problem.classes
         yield Text(say("model.two_classes", actual=math(original.targets[0]), yes=yes, no=no))
+    yield from _parameters(page)
+
+
+def _parameters(page: Page) -> Blocks:
+    say, math, problem = page.say, page.math, page.problem
+    few = len(problem.free) <= NAMED_PARAMETERS
+    if few:
+        yield Text(say("model.parameters", names=[math(parameter) for parameter in problem.free]))
+    else:
+        yield Text(say("model.many_parameters", count=len(problem.free)))
+    if layers_of(problem.original):
+        yield Text(say("model.weights") + (say("model.network") if problem.is_network else ""))
+    if not problem.settings.model and (naming := _naming(page)):
+        yield Text(naming)
+    if frozen := [parameter for parameter in problem.parameters if parameter not in problem.free]:
+        yield Text(say("model.frozen", names=[page.valued(p, problem.start[p]) for p in frozen]))
+    if not problem.start_point.any():
+        yield Text(say("model.zero_start"))
+    elif few:
+        yield Text(say("model.start", values=[page.valued(p, problem.start[p]) for p in problem.free]))
+    else:
+        yield Text(say("model.long_start", section=say("section.outcome")))
+
+
+def _naming(page: Page) -> str:
+    """What the numbers in a generated weight's name stand for, by example."""
+    weights = [p for p in page.problem.parameters if re.fullmatch(r"w\d+(_\d+)+", p.name)]
+    if not weights:
+        return ""
+    example = max(weights, key=lambda weight: len(set(weight.name[1:].split("_"))))
+    *layer, unit, source = example.name[1:].split("_")
+    return page.say(
+        "model.layered_names" if layer else "model.class_names",
+        name=page.math(example),
+        typed=example.name,
+        layer=layer,
+        unit=unit,
+        input=source,
+    )
+
+
+def functions_in(page: Page) -> Iterator[str]:
+    """What each of the model's functions is, if a beginner may not know it."""
+    problem = page.problem
+    exprs = (*problem.original.definitions.values(), problem.recipe.written_loss)
+    names = [node.name for expr in exprs for node in walk(expr) if isinstance(node, Op)]
+    for name in dict.fromkeys([*names, problem.link.name]):
+        if words := page.say.optional(f"function.{name}"):
+            yield words
 
 
 def equations(page: Page, listed: Sequence[Equation], *, addressed: bool = True) -> Blocks:
@@ -104,7 +147,8 @@ def loss(page: Page) -> Blocks:
         yield Fold(say("loss.stable_title"), [Text(say("loss.stable")), Lines(guarded)])
     name = page.catalogue(f"loss.{problem.loss.name}.name")
     yield Text(
-        say("loss.mean" if problem.loss.averaged else "loss.sum", loss=math(LOSS), rows=math(ROWS), name=name)
+        say("loss.mean" if problem.loss.averaged else "loss.sum", loss=math(LOSS), name=name)
+        + (say("loss.count", rows=math(ROWS), count=problem.rows) if problem.loss.averaged else "")
     )
     sides = [as_read(recipe, LOSS, ROW_LOSS), as_read(recipe, LOSS, spelt_out(problem, textbook))]
     yield Lines([line(LOSS, *sides[: 1 if problem.loss.link else 2], cell=page.cell(LOSS))], "key")

@@ -15,7 +15,7 @@ FEWEST_ROWS = 300
 MOST_STEPS = 5_000
 ENOUGH_STEPS = 200  # to watch a model learn; rows are given up before these are
 BROWSER_WORK = 30_000_000  # equations worked out for one move of the slider
-TRIAL_WORK = 40_000  # numpy calls for one experiment
+TRIAL_WORK = 50_000  # numpy calls for one experiment
 
 
 def size_of(problem: Problem) -> int:
@@ -39,7 +39,7 @@ class Trials:
         if not whole.batched:
             bearable = BROWSER_WORK // (size_of(whole) * min(run.steps, ENOUGH_STEPS))
             kept = min(kept, max(FEWEST_ROWS, bearable))
-        self.sampled = whole.rows > kept
+        self.sampled = max(whole.rows, len(whole.dataset) - whole.rows) > kept
         self.landscape = Landscape(_sampled(whole, kept)) if self.sampled else run.landscape
         self.problem = problem = self.landscape.problem
         affordable = BROWSER_WORK // (problem.batch_size * size_of(problem))
@@ -50,8 +50,10 @@ class Trials:
 
     @cached_property
     def rate(self) -> float:
-        """The run's rate, or the one that does on the sample what it does on the whole table."""
-        run = self.run
+        return self.rate_for(self.run)
+
+    def rate_for(self, run: Run) -> float:
+        """A run's rate, or the one that does on the sample what it does on the whole table."""
         if not self.sampled or run.optimizer.stability is None:
             return run.rate
         ratio = 1 if self.problem.loss.averaged else run.problem.batch_size / self.problem.batch_size
@@ -95,20 +97,32 @@ class Trials:
         steps = steps or self.trial_steps
         if landscape is None and not self.sampled and (rate, steps) == (self.run.rate, self.run.steps):
             return self.run
-        engine = Engine(landscape.problem, self.run.optimizer) if landscape else self._engine
-        return Run(
-            landscape or self.landscape, self.run.optimizer, rate, engine.start(rate, steps).until(steps)
+        landscape = landscape or self.landscape
+        engine = (
+            self._engine if landscape is self.landscape else Engine(landscape.problem, self.run.optimizer)
         )
+        return Run(landscape, self.run.optimizer, rate, engine.start(rate, steps).until(steps))
+
+    def repeats(self, run: Run) -> bool:
+        """Whether a trial ends the same wherever it is run. In a chaotic one, rounding decides the end."""
+        end, problem = run.final_loss, run.problem
+        is_linear = problem.is_least_squares and run.optimizer.stability is not None
+        if is_linear or np.all(run.epoch_losses[1:] <= run.epoch_losses[:-1]):
+            return not end < 1e-16 * problem.first_loss
+        nudged = self.trial(run.rate * (1 + 1e-13), run.landscape, run.steps).final_loss
+        return bool(np.isclose(nudged, end, rtol=1e-7, atol=0, equal_nan=True))
 
 
 def _sampled(problem: Problem, count: int) -> Problem:
     dataset = problem.dataset
-    rows = np.sort(np.random.RandomState(problem.settings.seed).permutation(problem.rows)[:count])
+    random = np.random.RandomState(problem.settings.seed)
+    training = np.sort(random.permutation(problem.rows)[:count])
+    rows = np.append(training, np.sort(random.permutation(np.arange(problem.rows, len(dataset)))[:count]))
     sample = replace(
         dataset,
         numbers={name: values[rows] for name, values in dataset.numbers.items()},
         labels={name: values[rows] for name, values in dataset.labels.items()},
         lines=dataset.lines[rows],
-        training=count,
+        training=len(training),
     )
     return replace(problem, dataset=sample)

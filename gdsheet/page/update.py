@@ -3,9 +3,10 @@
 import numpy as np
 
 from gdsheet.algebra.expression import Equation, Expr, Kind, Op, Sym, substitute
-from gdsheet.methods.optimizers import RATE, Optimizer
+from gdsheet.methods.optimizers import OPTIMIZERS, RATE, Optimizer
 from gdsheet.page.blocks import Blocks, Fold, Heading, Line, Lines, Text
 from gdsheet.page.context import SHOWN_PARAMETERS, Page, gradient_of
+from gdsheet.program.recipe import LOSS, ROWS
 
 
 def rules_of(optimizer: Optimizer, parameter: Sym) -> list[Equation]:
@@ -25,27 +26,37 @@ def _subtracted(update: Expr) -> Expr:
 
 def update(page: Page) -> Blocks:
     say, run, problem = page.say, page.run, page.problem
-    rate = page.valued(RATE, run.rate)
-    yield Text(say("update.idea", rate=rate))
+    yield Text(say("update.idea", rate=page.valued(RATE, run.rate)))
     if cell := page.cell(RATE):
         yield Text(say("update.rate_cell", cell=cell), "note")
+    if problem.batched:
+        yield from _batches(page)
+    page = page.in_batch
     in_full = not run.optimizer.state and len(problem.free) <= SHOWN_PARAMETERS
     yield from _rule(page, run.optimizer, problem.free if in_full else problem.free[:1])
     if not in_full and len(problem.free) > 1:
         yield Text(say("update.each"))
-    others = {other.optimizer.name: other.optimizer for other in run.contenders}
-    for name, optimizer in others.items():
-        if name != run.optimizer.name:
-            title = say("update.other", name=page.catalogue(f"optimizer.{name}.name"))
-            yield Fold(title, list(_rule(page, optimizer, problem.free[:1])))
-    if problem.batched:
-        key = "update.batches" if problem.batch_size > 1 else "update.single_rows"
-        order = say("update.in_order" if problem.settings.no_shuffle else "update.shuffled")
-        yield Text(say(key, size=problem.batch_size, steps=problem.steps_per_epoch, order=order))
+    others = [
+        block
+        for optimizer in OPTIMIZERS.values()
+        if optimizer.name != run.optimizer.name
+        for block in _rule(page, optimizer, problem.free[:1])
+    ]
+    raced = any(other.optimizer.name != run.optimizer.name for other in run.contenders)
+    yield Fold(say("update.others"), others, "algebra" if raced else "bulk")
     if len(problem.free) > 1:
         yield Heading(say("update.at_once_title"))
         yield Text(say("update.at_once"))
         yield from _one_at_a_time(page)
+
+
+def _batches(page: Page) -> Blocks:
+    say, problem, math = page.say, page.problem, page.in_batch.math
+    key = "update.batches" if problem.batch_size > 1 else "update.single_rows"
+    order = say("update.in_order" if problem.settings.no_shuffle else "update.shuffled")
+    yield Text(say(key, size=problem.batch_size, steps=problem.steps_per_epoch, order=order))
+    count = say("update.batch_count", rows=math(ROWS)) if problem.loss.averaged else ""
+    yield Text(say("update.batch_loss", batch_loss=math(LOSS), loss=page.math(LOSS)) + count)
 
 
 def _rule(page: Page, optimizer: Optimizer, parameters: list[Sym]) -> Blocks:

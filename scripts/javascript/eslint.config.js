@@ -2,7 +2,6 @@ import js from "@eslint/js";
 import globals from "globals";
 
 export default [
-  { ignores: ["templates/js/"] },
   js.configs.recommended,
   {
     languageOptions: { sourceType: "module", globals: globals.browser },

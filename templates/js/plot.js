@@ -1,94 +1,159 @@
-// Draws into the same frame, with the same styles, as the still figures.
+// Draws into a copy of a still figure, with the same geometry and the same styles.
 
-const [LEFT, TOP, INNER_WIDTH, INNER_HEIGHT] = job.layout.frame;
-const [WIDTH, HEIGHT] = job.layout.size;
+/** @import { Axis, Point } from "./types.js" */
+import { escaped, find, show } from "./dom.js";
+import { ARROWS, HEIGHT, INNER_HEIGHT, INNER_WIDTH, LEFT, pinned, pixels, ticks, TOP, WIDTH } from "./geometry.js";
+import { range } from "./lists.js";
+import { numeral, powerOfTen } from "./numerals.js";
 
-/** Round values with their labels, and the axis's title, which takes what would make those long. */
-function ticks({ label, low, high, whole }) {
-  const rough = Math.max((high - low) / 6, whole ? 1 : 0);
-  const unit = 10 ** Math.floor(Math.log10(rough));
-  const stride = unit * [1, 2, 5, 10].find((digit) => unit * digit >= rough);
-  const first = Math.ceil(low / stride);
-  const marks = range(Math.floor(high / stride) - first + 1).map((index) => (first + index) * stride);
-  const ways = [[0, 1], [0, Math.max(stride, ...marks.map(Math.abs))], [first * stride, stride]].map(([shift, largest]) => {
-    const power = Math.floor(Math.log10(largest));
-    const labels = marks.map((mark) => numeral((Math.round((mark - shift) / stride) * stride) / 10 ** power, 12));
-    return { shift, power, labels };
+/** @type {(axis: Axis, value: number) => number} */
+const shareOf = ({ low, high }, value) => (value - low) / (high - low);
+
+/** @param {Point} place */
+const spelt = ([x, y]) => `${x.toFixed(1)} ${y.toFixed(1)}`;
+
+/** @type {(style: string, outline: string) => string} */
+const path = (style, outline) => `<path class="${style}" d="${outline}"/>`;
+
+/**
+ * Each tick's share of the axis and its label, and the axis's title.
+ * @param {Axis} axis
+ */
+function labelled(axis) {
+  const [stride, first, last, origin, power] = ticks(axis.low, axis.high, axis.whole || axis.log ? 1 : 0);
+  const marks = range(last - first + 1).map((index) => {
+    const mark = (first + index - origin) * stride;
+    const raised = Math.abs(mark) < 5 ? numeral(10 ** mark) : powerOfTen(mark);
+    return { share: shareOf(axis, (first + index) * stride), text: axis.log ? raised : numeral(mark / 10 ** power, 12) };
   });
-  const { longestTick, longestLabel } = job.layout;
-  const fits = (text) => text.length <= longestTick && !text.includes("×");
-  const { shift, power, labels } = ways.find((way) => way.labels.every(fits)) ?? ways[2];
-  const suffix = (shift ? ` ${shift > 0 ? "−" : "+"} ${numeral(Math.abs(shift), 14)}` : "") + (power ? ` (×${powerOfTen(power)})` : "");
-  const title = clipped(label, Math.max(8, longestLabel - suffix.length)) + suffix;
-  return [marks.map((mark, index) => [mark, labels[index]]), title];
+  const offset = origin ? ` ${origin > 0 ? "−" : "+"} ${numeral(Math.abs(origin * stride), 14)}` : "";
+  const suffix = offset + (power ? ` (×${powerOfTen(power)})` : "");
+  return { marks, title: axis.titles[suffix ? 1 : 0] + suffix };
 }
 
-/** A label as SVG text, which cannot wrap. CJK characters take two places. */
-function clipped(label, width) {
-  const kept = [...label];
-  while (kept.reduce((sum, sign) => sum + (sign >= "\u2e80" ? 2 : 1), 0) > width) kept.pop();
-  return escaped(kept.join("") === label ? label : `${kept.slice(0, -1).join("")}…`);
-}
+export class Plot {
+  /** @type {Axis[]} */
+  axes = [];
+  #beyond;
 
-class Plot {
-  /** Takes the place of a still figure's SVG. */
-  constructor(figure) {
-    this.svg = figure.querySelector("svg");
-    this.svg.innerHTML =
-      `<g></g><svg x="${LEFT}" y="${TOP}" width="${INNER_WIDTH}" height="${INNER_HEIGHT}"><g></g><g></g></svg>` +
-      `<path class="axis" d="M${LEFT} ${TOP}v${INNER_HEIGHT}h${INNER_WIDTH}"/>`;
-    [this.frame, this.backdrop, this.front] = this.svg.querySelectorAll("g");
+  /**
+   * @param {HTMLElement} figure
+   * @param {string} beyond the words for a point that is off the scale
+   */
+  constructor(figure, beyond) {
+    this.svg = find("svg.plot", SVGSVGElement, figure);
+    this.#beyond = `<text class="off" x="${INNER_WIDTH / 2}" y="26">${escaped(beyond)}</text>`;
   }
 
+  /**
+   * @param {Axis} x
+   * @param {Axis} y
+   */
   setAxes(x, y) {
-    if (JSON.stringify([x, y]) === JSON.stringify([this.x, this.y])) return;
-    Object.assign(this, { x, y });
-    const [[across, xTitle], [up, yTitle]] = [x, y].map(ticks);
-    const columns = across.map(([mark, text]) => {
-      const at = LEFT + this.across(mark);
-      return `<path class="grid" d="M${at} ${TOP}v${INNER_HEIGHT}"/><text x="${at}" y="${TOP + INNER_HEIGHT + 15}">${text}</text>`;
+    this.axes = [x, y];
+    const [across, up] = this.axes.map(labelled);
+    const columns = across.marks.map(({ share, text }) => {
+      const at = LEFT + share * INNER_WIDTH;
+      return `${path("grid", `M${at} ${TOP}v${INNER_HEIGHT}`)}<text x="${at}" y="${TOP + INNER_HEIGHT + 15}">${text}</text>`;
     });
-    const rows = up.map(([mark, text]) => {
-      const at = TOP + this.down(mark);
-      return `<path class="grid" d="M${LEFT} ${at}h${INNER_WIDTH}"/><text class="end" x="${LEFT - 5}" y="${at + 4}">${text}</text>`;
+    const rows = up.marks.map(({ share, text }) => {
+      const at = TOP + (1 - share) * INNER_HEIGHT;
+      return `${path("grid", `M${LEFT} ${at}h${INNER_WIDTH}`)}<text class="end" x="${LEFT - 5}" y="${at + 4}">${text}</text>`;
     });
-    this.frame.innerHTML =
-      [...columns, ...rows].join("") +
-      `<text class="label" x="${LEFT + INNER_WIDTH / 2}" y="${HEIGHT - 8}">${xTitle}</text>` +
-      `<text class="label" transform="translate(12 ${TOP + INNER_HEIGHT / 2})rotate(-90)">${yTitle}</text>`;
+    const titles =
+      `<text class="label" x="${LEFT + INNER_WIDTH / 2}" y="${HEIGHT - 8}">${across.title}</text>` +
+      `<text class="label" transform="translate(12 ${TOP + INNER_HEIGHT / 2})rotate(-90)">${up.title}</text>`;
+    show(find(".frame", SVGGElement, this.svg), [...columns, ...rows, titles].join(""));
   }
 
-  across(value) {
-    return INNER_WIDTH * clamp((value - this.x.low) / (this.x.high - this.x.low), -30, 30);
+  /** @param {string[]} parts what stays the same from step to step */
+  drawBackdrop(parts) {
+    show(find(".backdrop", SVGGElement, this.svg), parts.join(""));
   }
 
-  down(value) {
-    return INNER_HEIGHT * clamp((this.y.high - value) / (this.y.high - this.y.low), -30, 30);
+  /** @param {string[]} parts */
+  draw(parts) {
+    const drawn = parts.join("");
+    show(find(".front", SVGGElement, this.svg), drawn + (drawn.includes('class="beyond') ? this.#beyond : ""));
   }
 
-  /** The values under a pointer, kept within the axes. */
+  /**
+   * The values under a pointer.
+   * @param {PointerEvent} event
+   * @returns {Point}
+   */
   valuesAt({ clientX, clientY }) {
     const box = this.svg.getBoundingClientRect();
-    const across = clamp((((clientX - box.left) * WIDTH) / box.width - LEFT) / INNER_WIDTH, 0, 1);
-    const down = clamp((((clientY - box.top) * HEIGHT) / box.height - TOP) / INNER_HEIGHT, 0, 1);
-    return [this.x.low + across * (this.x.high - this.x.low), this.y.high - down * (this.y.high - this.y.low)];
+    const across = (((clientX - box.left) * WIDTH) / box.width - LEFT) / INNER_WIDTH;
+    const down = (((clientY - box.top) * HEIGHT) / box.height - TOP) / INNER_HEIGHT;
+    const [x, y] = this.axes;
+    return [x.low + across * (x.high - x.low), y.high - down * (y.high - y.low)];
   }
 
+  /**
+   * In pixels within the frame. A point that is no number has no place.
+   * @param {Point[]} points
+   */
   places(points) {
-    const drawable = points.filter(([x, y]) => !Number.isNaN(x) && !Number.isNaN(y));
-    return drawable.map(([x, y]) => `${this.across(x).toFixed(1)} ${this.down(y).toFixed(1)}`);
+    const places = points.map(([x, y]) => pixels(shareOf(this.axes[0], x), shareOf(this.axes[1], y)));
+    return places.filter(([x, y]) => !Number.isNaN(x + y));
   }
 
+  /**
+   * @param {Point[][]} pieces
+   * @param {string} style
+   */
   lines(pieces, style) {
-    const drawn = pieces.map((points) => this.places(points).join(" ")).filter(Boolean);
-    return `<path class="${style}" d="${drawn.map((piece) => `M${piece}`).join("")}"/>`;
+    const drawn = pieces.map((points) => this.places(points).map(spelt).join(" ")).filter(Boolean);
+    return path(style, drawn.map((piece) => `M${piece}`).join(""));
   }
 
+  /**
+   * @param {Point[]} points
+   * @param {string} style
+   */
   line(points, style) {
     return this.lines([points], `line ${style}`);
   }
 
-  marks(points, style, outline = "h0") {
-    return `<path class="${style}" d="${this.places(points).map((place) => `M${place}${outline}`).join("")}"/>`;
+  /**
+   * Cubic Bézier arcs, in shares of the axes: the first point, then two controls and an end for each.
+   * @param {Point[]} shares
+   * @param {string} style
+   */
+  curve(shares, style) {
+    const [first, ...rest] = shares.map((share) => spelt(pixels(...share)));
+    return shares.flat().every(Number.isFinite) ? path(style, `M${first}C${rest.join(" ")}`) : "";
+  }
+
+  /**
+   * Round marks as wide as the style's stroke, unless they are given an outline.
+   * @param {Point[]} points
+   * @param {string} style
+   */
+  beads(points, style, outline = "h0") {
+    return path(style, this.places(points).map((place) => `M${spelt(place)}${outline}`).join(""));
+  }
+
+  /**
+   * At the frame's edge, for those of the points that are off the scale.
+   * @param {Point[]} points
+   * @param {string} style
+   */
+  arrows(points, style) {
+    const off = this.places(points).map((place) => pinned(...place)).filter(([, , arrow]) => arrow >= 0);
+    return off.length ? path(`beyond ${style}`, off.map(([x, y, arrow]) => `M${spelt([x, y])}${ARROWS[arrow]}`).join("")) : "";
+  }
+
+  /**
+   * A line that is faint beyond the current step, with a mark at that step.
+   * @param {Point[]} whole
+   * @param {Point[]} travelled
+   * @param {string} style
+   */
+  progress(whole, travelled, style) {
+    // After an overflow the last place that was a number shows which way it went.
+    const now = travelled.filter(([x, y]) => !Number.isNaN(x) && !Number.isNaN(y)).slice(-1);
+    return this.line(whole, `${style} ahead`) + this.line(travelled, style) + this.beads(now, `now ${style}`) + this.arrows(now, style);
   }
 }

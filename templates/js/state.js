@@ -1,34 +1,51 @@
-// The playground's state, and its form in the URL's fragment: only what differs from the run is written.
+// The state as an address's fragment. Only what differs from the run is written.
 
-const CHOICES = {
-  optimizer: Object.keys(job.optimizers),
-  scale: Object.keys(job.scales),
-  total: Object.keys(job.scales[job.defaults.scale].totals),
-  sign: ["right", "wrong"],
-  x: job.names,
-  y: job.names,
-};
+/** @import { Job, State } from "./types.js" */
+import { clamp } from "./lists.js";
+import { typedNumber } from "./numerals.js";
 
-/** Whatever a fragment holds that makes no sense is left at its default. */
-function stateFrom(fragment) {
+/**
+ * Whatever makes no sense is left at its default.
+ * @param {Job} job
+ * @param {string} fragment
+ * @returns {State}
+ */
+export function stateFrom(job, fragment) {
+  const { defaults, names } = job;
   const given = new URLSearchParams(fragment.replace(/^#/, ""));
-  const number = (key, otherwise) => (given.get(key) && Number.isFinite(+given.get(key)) ? +given.get(key) : otherwise);
-  const state = { ...job.defaults };
-  for (const [key, choices] of Object.entries(CHOICES)) {
-    if (choices.includes(given.get(key))) state[key] = given.get(key);
-  }
-  if (state.x === state.y) state.y = job.names.find((name) => name !== state.x) ?? state.x;
-  if (number("rate", 0) > 0) state.rate = number("rate");
-  state.step = clamp(Math.round(number("step", 0)), 0, job.steps);
-  state.start = job.names.map((name, index) => number(`start.${name}`, job.start[index]));
-  return state;
+
+  /** @type {(key: string, otherwise: number, accepts?: (value: number) => boolean) => number} */
+  const number = (key, otherwise, accepts = Number.isFinite) => {
+    const value = typedNumber(given.get(key) ?? "");
+    return accepts(value) ? value : otherwise;
+  };
+  /** @type {(key: "optimizer" | "scale" | "total" | "sign" | "x" | "y", choices: string[]) => string} */
+  const choice = (key, choices) => choices.find((each) => each === given.get(key)) ?? defaults[key];
+
+  const [x, y] = [choice("x", names), choice("y", names)];
+  return {
+    rate: number("rate", defaults.rate, (rate) => rate > 0),
+    optimizer: choice("optimizer", Object.keys(job.optimizers)),
+    scale: choice("scale", Object.keys(job.models)),
+    total: choice("total", Object.keys(job.models[defaults.scale])),
+    sign: choice("sign", ["right", "wrong"]),
+    x,
+    y: x === y ? (names.find((name) => name !== x) ?? x) : y,
+    step: clamp(Math.round(number("step", 0)), 0, job.steps),
+    row: number("row", 0, (row) => Number.isInteger(row) && row > 0 && row <= job.rows),
+    start: names.map((name, index) => number(`start.${name}`, defaults.start[index])),
+  };
 }
 
-function fragmentOf(state) {
-  const changed = Object.keys(job.defaults).filter((key) => state[key] !== job.defaults[key]);
-  const moved = range(state.start.length).filter((index) => state.start[index] !== job.start[index]);
-  return `#${new URLSearchParams([
-    ...changed.map((key) => [key, state[key]]),
-    ...moved.map((index) => [`start.${job.names[index]}`, state.start[index]]),
-  ])}`;
+/**
+ * @param {Job} job
+ * @param {State} state
+ */
+export function changesIn(job, state) {
+  /** @param {State} each */
+  const flat = ({ start, ...rest }) =>
+    new Map([...Object.entries(rest), ...start.map((value, index) => /** @type {const} */ ([`start.${job.names[index]}`, value]))]);
+  const usual = flat(job.defaults);
+  const changed = [...flat(state)].filter(([key, value]) => value !== usual.get(key));
+  return new URLSearchParams(changed.map(([key, value]) => [key, String(value)]));
 }

@@ -5,15 +5,15 @@ import json
 import numpy as np
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from browsers import in_both_browsers
 from page.pages import ODD_RUNS, lesson_page, odd_page, page_of, synthetic
+from page.playing import PHONE, clipped_numbers, state_of, type_into
 
 import gdsheet
 from gdsheet.lessons import built_in
 from gdsheet.locales import languages
 from gdsheet.methods.optimizers import OPTIMIZERS
-from gdsheet.page.plot import INNER_HEIGHT
-
-PHONE = {"width": 390, "height": 844}
+from gdsheet.page.geometry import INNER_HEIGHT
 
 
 def assert_same_run(page, source, **options):
@@ -31,15 +31,6 @@ def assert_same_run(page, source, **options):
         assert np.all(errors <= 1e-9 * sizes), key
 
 
-def state_of(page):
-    return page.evaluate("playground().state")
-
-
-def type_into(page, field, value):
-    page.fill(field, str(value))
-    page.press(field, "Enter")
-
-
 @pytest.mark.parametrize("lang", languages())
 @pytest.mark.parametrize("name", built_in())
 def test_after_the_rate_is_moved_the_numbers_are_those_of_a_run(visit, name, lang):
@@ -52,6 +43,8 @@ def test_after_the_rate_is_moved_the_numbers_are_those_of_a_run(visit, name, lan
     assert_same_run(page, name, learning_rate=rate)
     assert page.inner_text("#verdict") == gdsheet.run(name, learning_rate=rate, lang=lang).verdict
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+    page.press("#step", "End")
+    assert clipped_numbers(page) == []
 
 
 @pytest.mark.parametrize("name", ODD_RUNS)
@@ -65,6 +58,7 @@ def test_odd_runs_play(visit, name):
         assert_same_run(page, source, **options)
 
 
+@in_both_browsers
 def test_every_switch_gives_the_run_of_the_matching_option(visit):
     page = visit(lesson_page("plane"))
     for optimizer in OPTIMIZERS:
@@ -89,7 +83,7 @@ def test_the_arithmetic_shows_the_current_step(visit):
         "1",
         "1.65×(−2) + 0.85 = −2.45",
         "−2.45 − (−2) = −0.45",
-        "0.1013",
+        "½×(−0.45)² = 0.1013",
         "−0.45×(−2) = 0.9",
         "−0.45×1 = −0.45",
     ]
@@ -106,6 +100,7 @@ def test_a_diverging_rate_is_explained_and_can_be_undone(visit):
     assert_same_run(page, "line")
 
 
+@in_both_browsers
 def test_the_start_moves_by_mouse_and_by_keyboard_and_survives_a_reload(visit):
     page = visit(lesson_page("line"))
     page.hover("#handle")
@@ -140,9 +135,9 @@ def test_an_experiment_sets_up_the_playground_and_plays(visit):
     assert page.evaluate("document.activeElement.textContent") == "Use the wrong sign"
 
 
-@pytest.mark.parametrize("name", ["optimizers", "plane", "penguins"])
+@pytest.mark.parametrize("name", ["optimizers", "penguins"])
 def test_live_and_still_contours_enclose_the_same_ground(visit, name):
-    """One is marching squares in JavaScript; the other an exact ellipse, or contourpy's."""
+    """Where the loss is no bowl, one is marching squares in JavaScript and the other contourpy's."""
     still, live = visit(lesson_page(name)).eval_on_selector_all(
         ".views",
         """views => views.map(view => [...view.querySelectorAll('.ring')].map(ring => {

@@ -2,6 +2,8 @@
 
 import re
 import string
+from urllib.parse import parse_qs
+from xml.etree import ElementTree
 
 import numpy as np
 import openpyxl
@@ -14,9 +16,9 @@ from gdsheet.algebra.expression import Kind, Sym, call
 from gdsheet.lessons import built_in
 from gdsheet.locales import catalogue, languages
 from gdsheet.methods.optimizers import OPTIMIZERS, RATE, Optimizer
-from gdsheet.page import render_page
+from gdsheet.page import picture, render_page
 from gdsheet.page.plot import Axis
-from gdsheet.page.surface import losses_over
+from gdsheet.page.views.surface import losses_over
 
 
 def prose_of(text):
@@ -63,7 +65,7 @@ def test_every_language_has_the_same_entries_and_placeholders():
 def test_names_stay_text(name):
     page = Page(odd_page(name))
     assert not page.root.xpath("//b")
-    assert len(page.root.xpath("//script")) == 1
+    assert page.root.xpath("//script/@type") == ["importmap", "module"]
     for hostile in HOSTILE:
         assert hostile in page.text("data")
 
@@ -143,24 +145,24 @@ def test_each_worked_number_is_in_the_cell_that_the_page_names(name, tmp_path):
         assert float(sides_of(line)[-1]) == pytest.approx(book[sheet][cell].value, rel=1e-4), cell
 
 
-def test_housing_first_takes_one_raw_step():
+def test_housing_takes_one_raw_step():
     raw = gdsheet.run("housing", scale="none", steps=1).to_dict()["steps"]
     page = Page(lesson_page("housing"))
-    gradients = [float(row[3].text.replace("−", "-")) for row in page.section("scaling").find(".//tbody")]
+    gradients = [float(row[3].text.replace("−", "-")) for row in page.section("why_scale").find(".//tbody")]
     assert gradients == pytest.approx(list(raw[0]["gradient"].values()), rel=1e-4)
-    assert "A large input makes a large gradient" in page.text("scaling")
+    assert "A large input makes a large gradient" in page.text("why_scale")
 
 
 @pytest.mark.parametrize("rate", [0.05, 5, 1e-7])
 def test_the_three_rates_crawl_work_and_diverge_whatever_rate_was_asked_for(rate):
     section = Page(page_of("line", learning_rate=rate)).section("experiments")
-    rates = [float(link.removeprefix("#rate=")) for link in section.xpath(".//a/@href")[:3]]
+    rates = [float(parse_qs(link[1:])["rate"][0]) for link in section.xpath(".//a/@href")[:3]]
     statuses = [gdsheet.run("line", learning_rate=each).status for each in rates]
     assert statuses == ["not-converged", "converged", "diverged"]
     assert re.search("larger learning rate.*Converged.*is too large", section.text_content(), re.S)
 
 
-def test_a_surface_filled_in_from_nine_points_is_the_true_loss():
+def test_a_surface_is_the_true_loss():
     axes = [Axis("a", -1, 4), Axis("b", 2, 9)]
     problem = gdsheet.run(SMALL, model="y = a*x + b", loss="sse", scale="none")._run.problem
     (slopes, intercepts), heights = losses_over(problem, np.zeros(2), [0, 1], axes)
@@ -179,3 +181,34 @@ def test_a_notebook_gets_the_summary_and_the_curve_without_a_script():
     assert "y = 2·x + 3" in root.text_content()
     assert root.xpath("//svg//path[contains(@class, 'loss')]")
     assert not root.xpath("//script | //style")
+
+
+@pytest.mark.parametrize("name", ["sgd", "iris"])
+def test_a_batchs_loss_and_the_whole_loss_share_no_symbol_and_no_cell(name, tmp_path):
+    gdsheet.build(name, output=tmp_path)
+    page = Page((tmp_path / f"{name}.html").read_text(encoding="utf-8"))
+    cells = {"E": set(), "EB": set()}
+    for line in page.root.xpath("//div[contains(@class, 'lines')]/div"):
+        cells.get(line[0].text_content(), set()).add(line[2].text_content())
+    assert len(cells["EB"]) == len(cells["E"]) == 1 and cells["EB"] != cells["E"]
+
+
+@pytest.mark.parametrize(
+    ("name", "section", "words"),
+    [
+        ("xor", "model", ["tanh", "sigmoid", "ln", "start", "weight", "unit", "layer", "activation"]),
+        ("iris", "model", ["relu", "exp", "Softmax", "start", "intercept"]),
+        ("line", "update", ["Momentum", "Nesterov's method", "AdaGrad", "RMSprop", "Adam"]),
+        ("iris", "playground", ["loss", "gradient", "learning rate", "start", "batch", "δ", "relu"]),
+    ],
+)
+def test_a_term_is_defined_where_it_first_appears(name, section, words):
+    defined = [term.text for term in Page(lesson_page(name)).section(section).iter("strong")]
+    assert set(words) <= set(defined)
+
+
+@pytest.mark.parametrize("name", ["line", "xor", "optimizers"])
+def test_a_lessons_picture_is_an_svg_file_with_its_own_colours(name):
+    root = ElementTree.fromstring(picture(gdsheet.run(name)._run))
+    assert root.tag == "{http://www.w3.org/2000/svg}svg" and "--parameter:" in root[0].text
+    assert ("network" in root.get("class")) == (name == "xor")

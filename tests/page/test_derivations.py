@@ -49,7 +49,9 @@ def test_regression_derivations_are_identities(name):
 @pytest.mark.parametrize("name", REGRESSIONS)
 def test_each_parameter_steps_against_its_gradient(name):
     rate = S("α" if name == "housing" else "η")
-    chains = Page(lesson_page(name)).chains("update")
+    page = Page(lesson_page(name))
+    page.section("update").find("details").drop_tree()  # the other optimisers
+    chains = page.chains("update")
     assert len(chains) == len(REGRESSIONS[name][-1]) + 1
     for parameter, moved in chains:
         assert moved == parameter - rate * Partial(E, parameter)
@@ -135,7 +137,8 @@ def test_the_worked_arithmetic_adds_up_to_the_runs_first_step(name):
     followed = {key: S(key.replace("_", ",")) for key in first["gradient"]}
     followed = {key: symbol for key, symbol in followed.items() if symbol in stated}
     assert len(followed) >= 2
-    np.testing.assert_allclose(stated[E], first["loss"], rtol=1e-4)
+    own = S("EB") if name in ("iris", "sgd") else E  # a batch's loss is not the table's
+    np.testing.assert_allclose(stated[own], first["loss"], rtol=1e-4)
     for key, symbol in followed.items():
-        np.testing.assert_allclose(stated[Partial(E, symbol)], first["gradient"][key], rtol=1e-4)
+        np.testing.assert_allclose(stated[Partial(own, symbol)], first["gradient"][key], rtol=1e-4)
         np.testing.assert_allclose(stated[symbol], second["parameters"][key], rtol=1e-4)

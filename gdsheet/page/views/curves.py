@@ -1,0 +1,120 @@
+"""The loss, step by step: of one run, or of several in a race."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gdsheet.algebra.expression import symbols
+from gdsheet.algebra.to_numpy import Array
+from gdsheet.descent.run import Run
+from gdsheet.page import geometry
+from gdsheet.page.blocks import Picture
+from gdsheet.page.context import Page
+from gdsheet.page.plot import Axis, Plot, series, swatch, titles
+from gdsheet.page.script import Json, Script
+from gdsheet.page.views.view import View
+from gdsheet.program import figures
+from gdsheet.program.figures import Look, Series
+from gdsheet.program.thinning import drawn_steps
+from gdsheet.report.wording import contender_name
+
+
+class Curves(View):
+    module = "curves"
+
+    def still(self) -> Picture:
+        return loss_curves(self.page, [self.page.run])
+
+    def describe(self, script: Script) -> Json:
+        page, problem = self.page, self.page.trials.problem
+        return {
+            "across": _steps(page, page.trials.steps).described(),
+            "titles": titles(page.catalogue("word.loss")),
+            "series": [
+                {"thin": each.look == Look.THIN, "over": each.over, "y": script.slot(each.y)}
+                for each in figures.loss(problem).series
+            ],
+            "remark": page.say("figure.batches") if problem.batched else "",
+        }
+
+
+class Race(View):
+    module = "race"
+    rank = 1
+
+    def still(self) -> Picture:
+        runs = self.page.run.contenders
+        names = [contender_name(run, self.page.catalogue) for run in runs]
+        return loss_curves(self.page, runs, names, log=True)
+
+    def describe(self, script: Script) -> Json:
+        page = self.page
+        return {
+            "across": _steps(page, page.trials.steps).described(),
+            "titles": titles(_log_label(page, page.trials.landscape.exact is not None)),
+            "finish": finish_of(page.run.contenders),
+            "caption": page.say("figure.race") + finish_line(page),
+        }
+
+
+def finish_of(runs: Sequence[Run]) -> int:
+    """How many times below its first a run's gap must stay: the hardest test that the most runs pass."""
+    passed = {
+        10**power: sum(steps_needed(run, 10**power) is not None for run in runs) for power in range(1, 7)
+    }
+    return max((times for times, count in passed.items() if count == passed[10] > 0), default=10)
+
+
+def finish_line(page: Page) -> str:
+    key = "loss" if page.run.landscape.exact is None else "gap"
+    return page.say(f"compare.finish.{key}", times=finish_of(page.run.contenders))
+
+
+def steps_needed(run: Run, times: int) -> int | None:
+    """The first step from which the run stays past the finish, if it does."""
+    gaps = run.epoch_losses - _floor(run)
+    short = np.flatnonzero(~(gaps <= gaps[0] / times))
+    first = short[-1] + 1 if len(short) else 0
+    return int(run.epoch_steps[first]) if first < len(gaps) else None
+
+
+def loss_curves(page: Page, runs: Sequence[Run], names: Sequence[str] = (), *, log: bool = False) -> Picture:
+    curves = [_drawn(run, figures.loss(run.problem).series[-1]) for run in runs]
+    first, gap = max(run.problem.first_loss for run in runs), runs[0].landscape.exact is not None
+    if log:
+        floor = _floor(runs[0])
+        curves = [(steps, geometry.exponent(first - floor, losses - floor)[0]) for steps, losses in curves]
+        (first,) = geometry.exponent.numbers(first - floor, first - floor)
+    reached = np.concatenate([[first], *(heights[np.isfinite(heights)] for _, heights in curves)])
+    low, high = (geometry.exponents if log else geometry.heights).numbers(first, reached.min(), reached.max())
+    label = _log_label(page, gap) if log else page.catalogue("word.loss")
+    plot = Plot(_steps(page, runs[0].steps), Axis(label, low, high, log))
+    styles = [contender_style(index, len(runs)) for index in range(len(runs))] if names else ["loss"]
+    for curve, style in zip(curves, styles, strict=True):
+        plot.line(*curve, style)
+        plot.end(*curve, style)
+    caption = page.say("figure.loss" if not log else "figure.gap" if gap else "figure.log_loss")
+    legend = [(swatch(f"line {style}"), name) for style, name in zip(styles, names, strict=False)]
+    return Picture(plot.svg(caption, page.say), caption, legend)
+
+
+def contender_style(index: int, count: int) -> str:
+    return f"thin {series(index)}" if count > 3 else series(index)
+
+
+def _floor(run: Run) -> float:
+    return 0.0 if run.landscape.exact is None else run.landscape.lowest_loss
+
+
+def _log_label(page: Page, gap: bool) -> str:
+    return page.catalogue("page.axis.gap" if gap else "word.loss")
+
+
+def _steps(page: Page, count: int) -> Axis:
+    low, high = geometry.stepping.numbers(count)
+    return Axis(page.catalogue("word.step"), low, high, whole=True)
+
+
+def _drawn(run: Run, series: Series) -> tuple[Array, Array]:
+    steps, losses = map(run.trails(series.over).__getitem__, symbols(series.x, series.y))
+    return steps[drawn := drawn_steps(len(steps))], losses[drawn]

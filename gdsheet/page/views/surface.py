@@ -1,0 +1,187 @@
+"""The loss over one or two parameters, with the descent's path on it."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gdsheet.algebra.numerals import numeral
+from gdsheet.algebra.to_numpy import Array
+from gdsheet.descent.landscape import Landscape
+from gdsheet.descent.run import Run
+from gdsheet.page import geometry
+from gdsheet.page.blocks import Picture
+from gdsheet.page.context import Page
+from gdsheet.page.geometry import BEADS, CIRCLE, RINGS
+from gdsheet.page.plot import Axis, Plot, series, swatch, titles
+from gdsheet.page.script import Json, Script
+from gdsheet.page.trials import size_of
+from gdsheet.page.views.view import View
+from gdsheet.program.problem import Problem
+from gdsheet.program.thinning import drawn_steps
+from gdsheet.program.verdict import Status
+
+_GRID_WORK = 20_000_000
+
+
+class Window(NamedTuple):
+    """Each parameter is drawn over centre ± reach, and held at `anchor` while it is not drawn."""
+
+    anchor: Array
+    centre: Array
+    reach: Array
+    unit: Array  # a change in each parameter that matters about equally
+
+    @classmethod
+    def around_optimum(cls, landscape: Landscape, path: Array) -> "Window":
+        problem, exact = landscape.problem, landscape.exact
+        assert exact is not None and problem.design
+        reach = _widened(1.25 * np.abs(path - exact).max(axis=0))
+        sizes = np.hypot.reduce(problem.design.matrix(problem.known())[:, :-1])
+        return cls(exact, exact, reach, 1 / sizes if sizes.min() > 1e-150 else reach)
+
+    @classmethod
+    def of(cls, run: Run) -> "Window":
+        paths = [each.path for each in (run, *run.contenders) if each.status != Status.DIVERGED]
+        path = np.concatenate(paths or [run.path[:1]])
+        if run.landscape.exact is not None:
+            return cls.around_optimum(run.landscape, path)
+        low, high = path.min(axis=0), path.max(axis=0)
+        reach = _widened(np.abs(path[0]) if len(path) == 1 else 0.9 * (high - low))
+        return cls(path[0] if run.status == Status.DIVERGED else run.path[-1], (low + high) / 2, reach, reach)
+
+    def axes(self, problem: Problem, pair: list[int]) -> tuple[list[Axis], bool]:
+        """And whether they share a scale."""
+        *halves, alike = (
+            geometry.halves.numbers(*self.reach[pair], *self.unit[pair])
+            if len(pair) > 1
+            else [*self.reach[pair], 1]
+        )
+        ends = [
+            self.centre[index] + [-half, half] for index, half in zip(pair, np.array(halves), strict=True)
+        ]
+        names = [problem.free[index].name for index in pair]
+        return [Axis.around(name, end, margin=0) for name, end in zip(names, ends, strict=True)], bool(alike)
+
+
+def _widened(reach: Array) -> Array:
+    """A parameter that hardly moves still needs an axis."""
+    return np.where(reach > 1e-9 * reach.max() + 1e-150, reach, reach.max() if reach.max() > 1e-150 else 1.0)
+
+
+class Surface(View):
+    module = "surface"
+
+    def still(self) -> Picture:
+        run = self.page.run
+        return surface(self.page, run.contenders or [run], Window.of(run))
+
+    def describe(self, script: Script) -> Json:
+        page, problem = self.page, self.page.trials.problem
+
+        def described(landscape: Landscape) -> Json:
+            return {
+                **{name: values.tolist() for name, values in window_on(page, landscape)._asdict().items()},
+                "quadratic": landscape.problem.is_least_squares,
+                "remark": _shape(page, landscape),
+            }
+
+        return {
+            "windows": self.by_scale(described),
+            "titles": [titles(parameter.name) for parameter in problem.free],
+            "lossTitles": titles(page.catalogue("word.loss")),
+            "grid": _grid_size(problem, len(page.pair), 61),
+            "caption": _caption(page),
+            "unequal": page.say("figure.unequal"),
+        }
+
+
+def window_on(page: Page, landscape: Landscape) -> Window:
+    """For either scaling of the playground's problem."""
+    if landscape.problem.scaling is page.trials.problem.scaling:
+        return Window.of(page.run)
+    return Window.around_optimum(landscape, landscape.problem.start_point[None])
+
+
+def elongation(landscape: Landscape) -> str:
+    """The steepest curvature over the flattest, or nothing if they are not known."""
+    curvatures = landscape.curvatures
+    if curvatures is None or len(curvatures) < 2:
+        return ""
+    return numeral(float(curvatures[0] / curvatures[-1]), 3)
+
+
+def _shape(page: Page, landscape: Landscape) -> str:
+    ratio = elongation(landscape)
+    return page.say("figure.elongation", ratio=ratio) if ratio else ""
+
+
+def _caption(page: Page) -> str:
+    return page.say(f"figure.{('valley', 'contours', 'slice')[min(3, len(page.problem.free)) - 1]}")
+
+
+def _grid_size(problem: Problem, axes: int, most: int) -> int:
+    return int(np.clip((_GRID_WORK / (problem.rows * size_of(problem))) ** (1 / axes), 9, most))
+
+
+def losses_over(
+    problem: Problem, anchor: Array, indices: Sequence[int], axes: Sequence[Axis], count: int = 0
+) -> tuple[list[Array], Array]:
+    """Evenly spaced values of one or two parameters, and the loss at each combination."""
+    count = count or _grid_size(problem, len(axes), 41 if len(axes) > 1 else 121)
+    values = [np.linspace(axis.low, axis.high, count) for axis in axes]
+    grid = np.meshgrid(*values, indexing="ij")
+    points = np.tile(anchor, (grid[0].size, 1))
+    points[:, list(indices)] = np.column_stack([each.ravel() for each in grid])
+    return values, problem.losses_at(points).reshape(grid[0].shape)
+
+
+def region(xs: Array, ys: Array, heights: Array, level: float) -> Iterator[Array]:
+    """The outlines of where heights[x, y] is below a level, each as its xs and ys."""
+    from contourpy import FillType, contour_generator  # 20 ms, which a least-squares page never needs
+
+    contours = contour_generator(xs, ys, heights.T, fill_type=FillType.OuterOffset)
+    for points, offsets in zip(*contours.filled(-np.inf, level), strict=True):
+        yield from (ring.T for ring in np.split(points, offsets[1:-1]))
+
+
+def _contours(plot: Plot, problem: Problem, anchor: Array, pair: list[int]) -> None:
+    (xs, ys), heights = losses_over(problem, anchor, pair, [plot.x, plot.y], 3 * problem.is_least_squares)
+    if problem.is_least_squares:
+        with np.errstate(all="ignore"):
+            rises = heights[[2, 1, 2], [1, 2, 2]] - heights[1, 1]
+        across, up = geometry.ellipse(*rises, np.array(RINGS)[:, None], *np.transpose(CIRCLE))
+        if np.isfinite(across + up).all():
+            for ring in zip(across, up, strict=True):
+                plot.curve(*ring, "ring")
+    elif len(finite := np.sort(heights[np.isfinite(heights)])):
+        for level in dict.fromkeys(finite[int(share * len(finite))] for share in RINGS):
+            plot.lines(region(xs, ys, heights, level), "ring")
+
+
+def surface(page: Page, runs: Sequence[Run], window: Window, caption: str = "") -> Picture:
+    """The paths of runs on one problem, over its loss."""
+    problem, pair, say = runs[0].problem, page.pair, page.say
+    if problem is page.problem and not problem.is_least_squares:
+        problem = page.trials.problem
+    axes, alike = window.axes(problem, pair)
+    legend = []
+    if len(pair) == 1:
+        (values,), heights = losses_over(problem, window.anchor, pair, axes)
+        plot = Plot(axes[0], Axis.around(page.catalogue("word.loss"), heights))
+        plot.line(values, heights, "neutral")
+    else:
+        plot = Plot(*axes)
+        _contours(plot, problem, window.anchor, pair)
+        legend = [(swatch(f"ring {end}", "M8 0h20v10H8z"), say(f"figure.{end}")) for end in ("low", "high")]
+    for index, run in enumerate(runs):
+        points = run.path[drawn_steps(run.steps + 1)]
+        xs, ys = points[:, pair[0]], points[:, pair[1]] if len(pair) > 1 else problem.losses_at(points)
+        style = "route" if len(runs) == 1 else f"thin {series(index)}"
+        plot.line(xs, ys, style)
+        plot.end(xs, ys, style)
+    if len(runs) == 1:
+        plot.beads(xs[:BEADS], ys[:BEADS], "beads")
+    plot.dots(xs[:1], ys[:1], "start")
+    caption = (caption or _caption(page)) + ("" if alike else say("figure.unequal"))
+    return Picture(plot.svg(caption, say), caption, legend)
