@@ -30,6 +30,10 @@ from gdsheet.page.plot import Axis
 NUMBER = r"−?\d+(?:[.,]\d+)*(?:×10[⁻⁰¹²³⁴-⁹]+)?%?"
 
 
+def numbers_in(text):
+    return set(map(number_in, re.findall(NUMBER, text)))
+
+
 def built(name, folder):
     gdsheet.build(name, output=folder)
     book = CalamineWorkbook.from_path(folder / f"{name}.xlsx")
@@ -56,7 +60,7 @@ def test_the_measures_and_the_verdict_at_any_step_are_those_of_a_run_that_stops_
 
 
 @in_both_browsers
-@pytest.mark.parametrize(("name", "rows_in_a_step"), [("housing", "200"), ("iris", "8")])
+@pytest.mark.parametrize(("name", "rows_in_a_step"), [("housing", 200), ("iris", 8)])
 def test_every_number_that_an_answer_quotes_is_shown_by_its_link(visit, name, rows_in_a_step):
     page, quoted = visit(lesson_page(name)), 0
     for fold in Page(lesson_page(name)).section("experiments").iter("details"):
@@ -66,14 +70,14 @@ def test_every_number_that_an_answer_quotes_is_shown_by_its_link(visit, name, ro
             shown += [
                 *page.locator(".status, .live .caption").all_inner_texts(),
                 page.get_attribute("#limit", "data-label"),
-                link,
+                numeral(state_of(page)["rate"]),
             ]
             for _ in range(5 if "sign=wrong" in link else 0):
                 page.click("#back")
                 shown.append(page.inner_text("#course"))
         said = " ".join(node.text_content() for node in fold.xpath(".//p | .//*[@class='caption']"))
-        numbers = set(re.findall(NUMBER, said)) - {"0", "1", rows_in_a_step}
-        assert numbers <= set(re.findall(NUMBER, " ".join(shown))), said
+        numbers = numbers_in(said) - {0, 1, rows_in_a_step}
+        assert numbers <= numbers_in(" ".join(shown)), said
         quoted += len(numbers)
     assert quoted >= 12
 
@@ -109,7 +113,7 @@ def test_each_live_number_is_in_the_cell_beside_it_and_can_be_redone_by_hand(vis
             if formula:
                 code = re.sub(NUMBER.removeprefix("−?"), lambda found: repr(number_in(found[0])), formula)
                 code = code.translate(str.maketrans({"−": "-", "×": "*", "²": "**2", "[": "(", "]": ")"}))
-                largest = max(abs(number_in(each)) for each in re.findall(NUMBER, formula))
+                largest = max(map(abs, numbers_in(formula)))
                 assert eval(code, functions) == pytest.approx(number_in(value), rel=3e-3, abs=3e-3 * largest)
     type_into(page, "#rate", 0.001)
     assert not any(page.locator("#playground .cell").all_text_contents())
@@ -150,7 +154,7 @@ def test_the_network_carries_the_chosen_rows_values_forwards_and_backwards(visit
     )
     for flow, carried in (("forwards", outgoing * hidden), ("backwards", outgoing * (chance - 1))):
         page.check(f"[value={flow}]")
-        assert shown(".weight tspan")[6:8] == pytest.approx(carried, rel=0.05)
+        assert shown(".size")[6:8] == pytest.approx(carried, rel=0.05)
 
 
 def test_the_race_says_how_many_steps_each_run_needs(visit):

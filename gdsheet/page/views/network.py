@@ -141,8 +141,8 @@ class _Drawing:
             share = 0.33 if len({edge.target for edge in self.edges if edge.source == source}) > 1 else 0.5
             x, y = (a + share * (b - a) for a, b in zip(source[:2], target[:2], strict=True))
             labels.append(
-                f'<text class="weight"{pointed} x="{x:.0f}" y="{y + 4:.0f}">{clipped(weight.name, 8)}'
-                f"=<tspan>{numeral(value, 2)}</tspan></text>"
+                f'<text class="weight"{pointed} x="{x:.0f}" y="{y + 4:.0f}"><tspan class="name">'
+                f'{clipped(weight.name, 8)}=</tspan><tspan class="size">{numeral(value, 2)}</tspan></text>'
             )
         yield from labels if len(labels) <= NAMED_EDGES else ()
 

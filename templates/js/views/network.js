@@ -58,7 +58,7 @@ export function mount(root, diagrams, store) {
         edge.setAttribute("class", `edge ${carried[index] < 0 ? "negative" : "positive"}`);
         edge.setAttribute("stroke-width", thickness(carried[index], largest)[0].toFixed(1));
       });
-      stage.querySelectorAll(".weight tspan").forEach((label, index) => show(label, numeral(carried[index], 2)));
+      stage.querySelectorAll(".size").forEach((label, index) => show(label, numeral(carried[index], 2)));
       stage.querySelectorAll(".node").forEach((node, index) => {
         const [value, delta] = units[index];
         show(find(".value", SVGElement, node), value === store.job.slots.one ? "" : numeral(scope.number(value), 3));
