@@ -20,7 +20,7 @@ from gdsheet.page.views.readings import Readings
 from gdsheet.page.views.surface import Surface
 from gdsheet.page.views.view import Place, View
 from gdsheet.program import figures
-from gdsheet.program.recipe import LOSS, ROW_LOSS
+from gdsheet.program.recipe import LOSS, ROW_LOSS, ROWS
 
 
 def views_of(page: Page) -> Iterator[View]:
@@ -86,11 +86,13 @@ class Playground:
             "name": math(problem.free[0]),
             "prediction": math(problem.model.predictions[0]),
             "rate": math(RATE),
+            "rows": math(ROWS),
         }
         wanted = {
             "parameters": True,
             "scaled": bool(problem.scaling.columns),
             "loss": True,
+            "mean": problem.loss.averaged,
             "batch": problem.batched,
             "gradient": True,
             "step": True,
