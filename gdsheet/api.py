@@ -14,7 +14,7 @@ from gdsheet.descent.tuning import descend
 from gdsheet.errors import speaking
 from gdsheet.locales import Catalogue, catalogue
 from gdsheet.methods.optimizers import PARAMETERS
-from gdsheet.report.export import as_dict
+from gdsheet.report.export import as_dict, measures_of
 from gdsheet.report.summary import summary
 from gdsheet.report.verdict import sentence
 from gdsheet.settings import read_options
@@ -67,6 +67,16 @@ class Result:
         return self._run.test_accuracy
 
     @property
+    def measures(self) -> dict[str, float]:
+        """Those that apply, named as in the JSON: `r2`, `test_rmse`, `precision` and so on."""
+        return {key: measured.value for key, measured in measures_of(self._run).items()}
+
+    @property
+    def best_step(self) -> int | None:
+        """Where the test loss is lowest."""
+        return self._run.best_step
+
+    @property
     def losses(self) -> Array:
         """The loss at steps 0 to N."""
         return self._run.losses
@@ -97,10 +107,11 @@ class Result:
         return notebook_html(self._run, summary(self._run, self._options, self._say))
 
 
-def run(source: Any, **options: Any) -> Result:
+def run(source: Any = None, **options: Any) -> Result:
     """Descend, and write nothing.
 
     `source` is a built-in lesson's name, a lesson file, a data file, a dict of columns or a DataFrame.
+    With `minimize` there is none.
     """
     job = open_job(source, options)
     with speaking(job.settings.lang):
@@ -108,7 +119,7 @@ def run(source: Any, **options: Any) -> Result:
 
 
 def build(
-    source: Any,
+    source: Any = None,
     *,
     output: str | os.PathLike[str] = "out",
     format: str | Iterable[str] = "xlsx,html",

@@ -15,7 +15,8 @@ from gdsheet.files import Writer, check_targets, safe_name, write_files
 from gdsheet.locales import catalogue
 from gdsheet.report.export import as_csv, as_json
 from gdsheet.source import Job
-from gdsheet.workbook.assembly import Workbook, build_workbook
+from gdsheet.workbook.assembly import build_workbook
+from gdsheet.workbook.product import Workbook
 
 FORMATS = ("xlsx", "html", "csv", "json", "ods", "pdf")
 THROUGH_OFFICE = {"ods", "pdf"}

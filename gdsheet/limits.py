@@ -9,6 +9,7 @@ MODEL_CHARACTERS = 10_000
 MODEL_NESTING = 30
 MAGNITUDE = 1e50  # of a value in the data; far larger ones overflow when sums of squares are multiplied
 CLASSES = 20
+DEGREE = 20
 CONTENDERS = 8
 
 EXCEL_FORMULA_CHARACTERS = 8_192

@@ -12,6 +12,7 @@ from gdsheet import limits
 from gdsheet.algebra.functions import ACTIVATIONS
 from gdsheet.errors import InputError, suggestion
 from gdsheet.locales import DEFAULT_LANGUAGE, Message, languages
+from gdsheet.methods.constants import CONSTANTS
 from gdsheet.methods.losses import LOSSES
 from gdsheet.methods.optimizers import OPTIMIZERS
 
@@ -28,6 +29,11 @@ class Contender(NamedTuple):
 class Question(NamedTuple):
     question: str
     answer: str
+
+
+class ThingToTry(NamedTuple):
+    text: str
+    options: Mapping[str, Any]  # the change that it asks for, where that is one of options
 
 
 class _Unfit(Exception):
@@ -106,6 +112,21 @@ def _assignments(value: Any) -> dict[str, float]:
     return {_text(name): _number(number) for name, number in value.items()}
 
 
+def _constant(name: str) -> Reader:
+    def read(value: Any) -> float:
+        allowed = CONSTANTS[name].limits
+        if not allowed.allow(number := _number(value)):
+            raise _Unfit("constant", name=name, limits=Message(f"limits.{allowed.key}"))
+        return number
+
+    return read
+
+
+def _constants(value: Any) -> dict[str, float]:
+    named = {_one_of(*CONSTANTS)(name.replace("-", "_")): each for name, each in _assignments(value).items()}
+    return {name: _constant(name)(number) for name, number in named.items()}
+
+
 def _contender(value: Any) -> Contender:
     if not isinstance(value, str) or not value[:1].isalpha():
         return Contender(None, _rate(value))
@@ -121,6 +142,21 @@ def _question(value: Any) -> Question:
     if not isinstance(value, Mapping) or set(value) != set(Question._fields):
         raise _Unfit("question")
     return Question(_text(value["question"]), _text(value["answer"]))
+
+
+def _things(value: Any) -> tuple[ThingToTry, ...]:
+    """Unlike names, sentences are not split at commas."""
+    things = []
+    for item in value if isinstance(value, list | tuple) else [value]:
+        keys = item if isinstance(item, Mapping) else {"text": item}
+        if (
+            "text" not in keys
+            or keys.keys() - {"text", "with"}
+            or not isinstance(keys.get("with", {}), Mapping)
+        ):
+            raise _Unfit("thing")
+        things.append(ThingToTry(_text(keys["text"]), read_options(keys.get("with", {}))))
+    return tuple(things)
 
 
 def _option(read: Reader, group: str, metavar: str = "", default: Any = None, *, example: str) -> Any:
@@ -145,16 +181,21 @@ class Settings:
     steps: int | None = _option(_whole(1, limits.STEPS), "everyday", "N", example="100")
     lang: str = _choice(languages(), "everyday", DEFAULT_LANGUAGE)
 
+    minimize: str | None = _option(_text, "model", "TEXT", example='"x^2 + 2*y^2"')
+    degree: int | None = _option(_whole(1, limits.DEGREE), "model", "N", example="3")
     hidden: tuple[int, ...] | None = _option(
         _list_of(_whole(1, limits.PARAMETERS)), "model", "3,4", example="[3, 4]"
     )
     activation: str | None = _choice(ACTIVATIONS, "model")
     loss: str | None = _choice(list(LOSSES), "model")
+    l2: float | None = _option(_constant("l2_penalty"), "model", "X", example="0.1")
     init: Mapping[str, float] | None = _option(_assignments, "model", "a=1,b=0", example="{ a = 1, b = 0 }")
     freeze: tuple[str, ...] = _option(_list_of(_text), "model", "b1,b2", (), example='["b"]')
     scale: str = _choice(["auto", "none", "suited", "standard"], "model", "auto")
 
     optimizer: str = _choice(list(OPTIMIZERS), "training", "gd")
+    schedule: str | None = _option(_text, "training", "TEXT", example='"1/(1 + 0.1*step)"')
+    set: Mapping[str, float] | None = _option(_constants, "training", "NAME=X", example="{ momentum = 0.5 }")
     batch_size: int | None = _option(_whole(1, limits.ROWS), "training", "N", example="8")
     epochs: int | None = _option(_whole(1, limits.STEPS), "training", "N", example="20")
     no_shuffle: bool = _option(_flag, "training", default=False, example="true")
@@ -180,20 +221,44 @@ class Settings:
         _list_of(_question), "lesson", default=(), example='[{ question = "…", answer = "…" }]'
     )
     rate_symbol: str = _option(_text, "lesson", default="η", example='"α"')
+    things_to_try: tuple[ThingToTry, ...] = _option(
+        _things, "lesson", default=(), example='["…", { text = "…", with = { learning-rate = 0.1 } }]'
+    )
+    needs: tuple[str, ...] = _option(_list_of(_text), "lesson", default=(), example='["line"]')
+    order: int | None = _option(_whole(0, 10_000), "lesson", example="10")
+
+    @property
+    def constants(self) -> dict[str, float]:
+        """Those that were chosen, by name."""
+        return {**(self.set or {}), **({} if self.l2 is None else {"l2_penalty": self.l2})}
 
 
 OPTIONS = {option.name: option for option in fields(Settings)}
 
 # Naming the first drops a lesson's own choice of the others.
 _SUPERSEDES = {
-    "model": ("target", "features", "hidden", "activation", "init", "freeze"),
+    "model": ("target", "features", "hidden", "activation", "degree", "init", "freeze"),
+    "minimize": ("init", "freeze"),
+    "degree": ("model", "init", "freeze"),
     "target": ("model",),
     "features": ("model",),
     "hidden": ("model", "init", "freeze"),
     "steps": ("epochs",),
     "epochs": ("steps",),
 }
+# These leave a lesson's numbers as they are, and so its things to try true.
+WORDS_ONLY = (
+    "title",
+    "lang",
+    *(name for name, each in OPTIONS.items() if each.metadata["group"] == "lesson"),
+)
+_NEED_A_TABLE = (
+    *("model", "target", "features", "degree", "hidden", "loss", "l2"),
+    *("batch_size", "epochs", "test_rows", "sample", "spare_rows"),
+)
 _EXCLUSIVE = [
+    *(("minimize", name) for name in _NEED_A_TABLE),
+    ("model", "degree"),
     ("model", "target"),
     ("model", "features"),
     ("model", "hidden"),
@@ -229,15 +294,22 @@ def read_options(given: Mapping[str, Any], file: str | None = None) -> dict[str,
                 raise InputError(
                     "option.unfit", place=place, value=repr(value), expected=unfit.expected
                 ) from None
+    if "l2_penalty" in options.get("set", ()):
+        options.setdefault("l2", options["set"].pop("l2_penalty"))
     return options
 
 
 def combine(lesson: Mapping[str, Any], options: Mapping[str, Any]) -> Settings:
     """A lesson's checked keys, overridden by checked options."""
     dropped = {name for option in options for name in _SUPERSEDES.get(option, ())}
+    if any(
+        name not in (*WORDS_ONLY, "detail") and value != lesson.get(name) for name, value in options.items()
+    ):
+        dropped.add("things_to_try")
     merged = {name: value for name, value in lesson.items() if name not in dropped} | dict(options)
-    if "init" in options and "init" not in dropped:
-        merged["init"] = lesson.get("init", {}) | options["init"]
+    for name in ("init", "set"):
+        if name in options and name not in dropped:
+            merged[name] = lesson.get(name, {}) | options[name]
     for first, second in _EXCLUSIVE:
         if merged.get(first) and merged.get(second):
             raise InputError("option.exclusive", first=flag(first), second=flag(second))

@@ -17,15 +17,20 @@ from gdsheet.settings import Settings, combine, read_options
 @dataclass(frozen=True)
 class Job:
     stem: str  # of the files to write
-    table: Table
+    table: Table | None  # a function to minimise has none
     settings: Settings
     inputs: tuple[Path, ...]  # never to be overwritten
 
 
 def open_job(source: Any, given: Mapping[str, Any]) -> Job:
-    """`source` is a built-in lesson's name, a lesson file, a data file, or columns by name."""
+    """`source` is a built-in lesson's name, a lesson file, a data file, or columns by name.
+
+    A function to minimise needs none.
+    """
     with speaking(given.get("lang")):
         options = read_options(given)
+        if source is None:
+            return _job("function", None, combine({}, options), ())
         if not isinstance(source, str | os.PathLike):
             if not hasattr(source, "items"):
                 raise InputError("source.unknown_kind", kind=type(source).__name__)
@@ -45,12 +50,16 @@ def open_job(source: Any, given: Mapping[str, Any]) -> Job:
         else:
             return _job(path.stem, path, combine({}, options), ())
         with speaking(options.get("lang", keys.get("lang"))):
-            data = keys.pop("data")
+            data = keys.pop("data", None)
             settings = combine(read_options(keys, path.name), options)
             return _job(path.stem, path.parent / data if isinstance(data, str) else data, settings, (path,))
 
 
 def _job(stem: str, data: Any, settings: Settings, inputs: tuple[Path, ...]) -> Job:
+    if (data is None) == (settings.minimize is None):
+        raise InputError("source.none" if data is None else "source.needless")
+    if data is None:
+        return Job(stem, None, settings, inputs)
     most = None if settings.sample else limits.ROWS
     if not isinstance(data, Path):
         return Job(stem, table_from_columns(data, stem, most), settings, inputs)

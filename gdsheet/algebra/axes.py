@@ -62,6 +62,16 @@ def at(array: Sym, position: Operand) -> Expr:
     return Op("at", (array, wrap(position)))
 
 
+def least(array: Sym, last: Operand) -> Expr:
+    """The least of an array's items from 0 to `last`, passing over errors."""
+    return Op("least", (array, wrap(last)))
+
+
+def first_at_most(array: Sym, bound: Operand) -> Expr:
+    """The position of the first item that is at most the bound, or else an error."""
+    return Op("first_at_most", (array, wrap(bound)))
+
+
 def trail(symbol: Sym) -> Sym:
     """A quantity's value at every step."""
     return Sym(Kind.TRAIL, symbol.name, symbol.kind)

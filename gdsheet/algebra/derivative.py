@@ -36,4 +36,4 @@ def _through(expr: Op, index: int, slope: Expr, value: Expr) -> Expr:
     rule = FUNCTIONS[expr.name].slope
     if rule is None:
         raise NotImplementedError(f"{expr.name} has no derivative")
-    return mul(rule(args[0], value), slope)
+    return mul(rule(args[0], value, *args[1:]), slope)

@@ -13,7 +13,7 @@ class Function:
     numpy: str
     excel: str
     javascript: str
-    slope: Callable[[Expr, Expr], Expr] | None = None  # from the argument u and the value f
+    slope: Callable[..., Expr] | None = None  # from the argument u, the value f and any constants
     excel_array: str = ""  # where `excel` would collapse a range to one value
     activation: bool = False
     typed: bool = True  # whether a model may use it
@@ -78,11 +78,40 @@ FUNCTIONS = {
         lambda u, f: ZERO,
         typed=False,
     ),
+    "huber": Function(
+        "huber({0})",
+        "IF(ABS({2})<={3},({2})*({2})/2,{3}*(ABS({2})-{3}/2))",
+        "((r,d)=>Math.abs(r)<=d?r*r/2:d*(Math.abs(r)-d/2))({0})",
+        lambda u, f, limit: call("clip", u, limit),
+        excel_array="((ABS({2})<={3})*({2})*({2})/2+(ABS({2})>{3})*{3}*(ABS({2})-{3}/2))",
+        typed=False,
+    ),
+    "clip": Function(
+        "np.clip({2},-{3},{3})",
+        "MAX(-{3},MIN({3},{2}))",
+        "Math.max(-{3},Math.min({3},{2}))",
+        lambda u, f, limit: call("positive", limit - call("abs", u)),
+        excel_array="((ABS({2})<={3})*({2})+(ABS({2})>{3})*{3}*SIGN({2}))",
+        typed=False,
+    ),
     "max": Function("reduce(np.maximum,({0},))", "MAX({0})", "Math.max({0})", typed=False),
     "min": Function("reduce(np.minimum,({0},))", "MIN({0})", "Math.min({0})", typed=False),
     "pi": Function("np.pi", "PI()", "Math.PI", typed=False),
     "floor": Function("np.floor({0})", "INT({0})", "Math.floor({0})", typed=False),
     "log10": Function("np.log10({0})", "LOG10({0})", "Math.log10({0})", typed=False),
+    # See `axes`. In a workbook each takes a column of its own, so it has no template.
+    "least": Function(
+        "least({0})",
+        "",
+        "((a,n)=>a.slice(0,n+1).reduce((m,v)=>isFinite(v)&&v<m?v:m,1e300))({0})",
+        typed=False,
+    ),
+    "first_at_most": Function(
+        "first_at_most({0})",
+        "",
+        "((a,b)=>(a.findIndex(v=>isFinite(v)&&v<=b)+1||NaN)-1)({0})",
+        typed=False,
+    ),
     # See `logic`. NaN and infinity stand for a spreadsheet's errors.
     "at_most": _comparison("<=", "<=", "less_equal"),
     "above": _comparison(">", ">", "greater"),

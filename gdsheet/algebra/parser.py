@@ -9,11 +9,11 @@ power    = atom ("^" exponent)?
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 
 from gdsheet import limits
-from gdsheet.algebra.expression import Equation, Expr, Kind, Num, Op, Sym, call, symbols, walk
+from gdsheet.algebra.expression import Equation, Expr, Kind, Num, Op, Sym, call, substitute, symbols, walk
 from gdsheet.algebra.functions import TYPED_FUNCTIONS
 from gdsheet.algebra.names import Names
 from gdsheet.algebra.simplify import coefficient
@@ -24,6 +24,11 @@ from gdsheet.errors import InputError, suggestion
 def parse_model(source: str, columns: Sequence[str]) -> list[Equation]:
     """Equations in the order typed. One whose left side is a column predicts that column."""
     return _Parser(source, columns).model()
+
+
+def parse_formula(source: str, known: Mapping[str, Sym] | None = None) -> Expr:
+    """One expression over the `known` names. Without those, every name is a parameter."""
+    return _Parser(source, []).formula(known)
 
 
 class _Parser:
@@ -65,6 +70,32 @@ class _Parser:
         self.check_products()
         return [Equation(*item) for item in self.equations.items()]
 
+    def formula(self, known: Mapping[str, Sym] | None) -> Expr:
+        if equals := next((token for token in self.tokens if token.text == "="), None):
+            raise self.error(equals, "model.no_equals")
+        expr = self.whole(self.token)
+        while self.take(";"):
+            pass
+        if self.token.kind != "end":
+            raise self.error(self.token, "model.unexpected", text=self.token.text)
+        names = [symbol.name for symbol in self.places]
+        for symbol, token in self.places.items():
+            name = symbol.name
+            if known is not None and name not in known:
+                raise self.error(token, "model.no_name", name=name, hint=suggestion(name, known))
+            if any(name[:cut] in names and name[cut:] in names for cut in range(1, len(name))):
+                raise self.error(token, "model.run_together", name=name)
+        return substitute(expr, {symbol: known[symbol.name] for symbol in self.places}) if known else expr
+
+    def whole(self, start: Token) -> Expr:
+        """A sum, up to the end of its line."""
+        expr = self.sum()
+        if not (self.at(";") or self.token.kind == "end"):
+            raise self.error(self.token, "model.unexpected", text=self.token.text)
+        if _depth(expr) > 3 * limits.MODEL_NESTING:
+            raise self.error(start, "model.too_deep", limit=limits.MODEL_NESTING)
+        return expr
+
     def equation(self) -> None:
         left = self.token
         self.position += 1
@@ -74,12 +105,7 @@ class _Parser:
         symbol = Sym(Kind.PREDICTION, named.name) if named.kind == Kind.DATA else named
         if symbol in self.equations:
             raise self.error(left, "model.defined_twice", name=left.text)
-        expr = self.sum()
-        if not (self.at(";") or self.token.kind == "end"):
-            raise self.error(self.token, "model.unexpected", text=self.token.text)
-        if _depth(expr) > 3 * limits.MODEL_NESTING:
-            raise self.error(left, "model.too_deep", limit=limits.MODEL_NESTING)
-        self.equations[symbol] = expr
+        self.equations[symbol] = self.whole(left)
         self.places[symbol] = left
 
     def nested(self, read: Callable[[], Expr]) -> Expr:

@@ -92,7 +92,7 @@ class MathMLPrinter(Printer):
 
     def _usual(self, symbol: Sym) -> str:
         name, kind = symbol.name, symbol.kind
-        if kind in _LETTERS:
+        if kind in _LETTERS and not name:
             return f"<mi>{_LETTERS[kind]}</mi>"
         if kind in _SUBSCRIPTED:
             return subscripted(f"<mi>{_SUBSCRIPTED[kind]}</mi>", identifier(name))
@@ -120,6 +120,8 @@ class MathMLPrinter(Printer):
                 return subscripted(identifier(name), "<mi>t</mi>")
             case Kind.PREVIOUS:
                 return subscripted(identifier(name), "<mrow><mi>t</mi><mo>−</mo><mn>1</mn></mrow>")
+            case Kind.RATE if symbol.owner:
+                return subscripted(identifier(name[0]), "<mi>t</mi>")
             case Kind.CONSTANT:
                 return identifier(unicodedata.normalize("NFKC", name))
         return identifier(name)

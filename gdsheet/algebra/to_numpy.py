@@ -63,12 +63,25 @@ def _summed(weights: Array, body: Numbers) -> Numbers:
     return total
 
 
+def _first_at_most(array: Array, bound: float) -> float:
+    found = np.flatnonzero(np.isfinite(array) & (array <= bound))
+    return float(found[0]) if len(found) else np.nan
+
+
+def _least(array: Array, last: float) -> float:
+    items = array[: int(last) + 1]
+    return float(items[np.isfinite(items)].min(initial=1e300))
+
+
 _HELPERS: dict[str, Any] = {
     "np": np,
     "reduce": reduce,
     "summed": _summed,
     "finite": lambda x: x + (x - x),
     "looked_up": lambda array, position: array[int(position)],
+    "least": _least,
+    "first_at_most": _first_at_most,
+    "huber": lambda r, limit: (inner := np.clip(r, -limit, limit)) * (r - inner / 2),
     "compared": lambda test, a, b: test(a, b) + ((a - a) + (b - b)),
     "chosen": lambda test, a, b: np.where(np.isnan(test), np.nan, np.where(test, a, b)),
     "rescued": lambda value, otherwise: np.where(np.isfinite(value), value, otherwise),

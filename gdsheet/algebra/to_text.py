@@ -21,7 +21,6 @@ _FORMS = {
     Kind.ROWS: "N",
     Kind.LOSS: "E",
     Kind.GRADIENT: "∂E/∂{0}",
-    Kind.TIME: "t",
     Kind.PREVIOUS: "{0}₀",
     Kind.UPDATE: "Δ{0}",
     Kind.NEXT: "{0} + Δ{0}",
@@ -35,6 +34,8 @@ def symbol_text(symbol: Expr) -> str:
         return (
             unicodedata.normalize("NFC", name + "\u0302") if re.fullmatch("[a-zA-Z]", name) else f"ŷ({name})"
         )
+    if symbol.kind == Kind.TIME:
+        return name or "t"
     if symbol.kind == Kind.DATA and not re.fullmatch(r"[^\W\d][\w.]*", name):
         return f"[{name}]"
     if symbol.kind == Kind.SCALED and name[0] != "[" and re.search("[·/^ ⁰¹²³⁴-⁹]", name):

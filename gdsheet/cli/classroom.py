@@ -12,7 +12,7 @@ _IDLE = ("epochs", "no_shuffle", "compare", "detail", "spare_rows")
 
 
 @click.command(cls=GroupedCommand)
-@click.argument("source")
+@click.argument("source", required=False)
 @click.option("--roster", metavar="FILE", help="A class list. Each student gets their own numbers.")
 @click.option(
     "--one-file", is_flag=True, help="One workbook for the whole class: each student types their ID."
@@ -26,7 +26,7 @@ _IDLE = ("epochs", "no_shuffle", "compare", "detail", "spare_rows")
 @settings_options
 @output_option("out")
 @force_option
-def exercise(source: str, **options: Any) -> None:
+def exercise(source: str | None, **options: Any) -> None:
     """Write exercises to hand out, and their key.
 
     Without a roster, one practice workbook that marks itself. With one, a workbook without answers for each

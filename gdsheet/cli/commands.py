@@ -28,7 +28,7 @@ def gdsheet() -> None:
 
 
 @gdsheet.command(cls=GroupedCommand)
-@click.argument("source")
+@click.argument("source", required=False)
 @settings_options
 @output_option("out")
 @click.option(
@@ -39,7 +39,7 @@ def gdsheet() -> None:
 )
 @click.option("--open", is_flag=True, help="Open the files when they are written.")
 @force_option
-def build(source: str, **options: Any) -> None:
+def build(source: str | None, **options: Any) -> None:
     """Write a workbook and a page.
 
     SOURCE is a built-in lesson's name, a lesson file or a data file.
@@ -48,7 +48,8 @@ def build(source: str, **options: Any) -> None:
     Examples:
       gdsheet build plane
       gdsheet build houses.xlsx --target price --features area,age
-      gdsheet build points.csv --model "z = ax^2 + by + c" --learning-rate 0.01 --steps 100
+      gdsheet build points.csv --model "z = ax^2 + by + c" --steps 100
+      gdsheet build --minimize "x^2 + 2*y^2"
     """
     from gdsheet import api
 
@@ -58,12 +59,12 @@ def build(source: str, **options: Any) -> None:
 
 
 @gdsheet.command(cls=GroupedCommand)
-@click.argument("source")
+@click.argument("source", required=False)
 @settings_options
 @click.option(
     "--format", type=click.Choice(["table", "csv", "json"]), default="table", help="What to print [table]."
 )
-def run(source: str, format: str, **options: Any) -> None:
+def run(source: str | None, format: str, **options: Any) -> None:
     """Print the descent, and write no files.
 
     The steps go to standard output, and the summary to standard error.
@@ -89,11 +90,14 @@ def run(source: str, format: str, **options: Any) -> None:
 @gdsheet.command()
 @language_option
 def lessons(lang: str) -> None:
-    """List the built-in lessons."""
-    from gdsheet.lessons import built_in, read_built_in
+    """List the built-in lessons in teaching order, with what each needs first."""
+    from gdsheet.lessons import in_teaching_order
 
-    for name in built_in():
-        click.echo(f"{name:<12}{read_built_in(name, lang)['title']}")
+    for name, keys in in_teaching_order(lang).items():
+        title, needs = keys["title"], keys.get("needs")
+        click.echo(
+            f"{name:<13}{catalogue(lang)('lesson_file.after', title=title, needs=needs) if needs else title}"
+        )
 
 
 @gdsheet.command()

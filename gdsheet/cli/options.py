@@ -11,6 +11,7 @@ from gdsheet.settings import OPTIONS, flag
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 GROUPS = ("everyday", "model", "training", "workbook", "reading")
+_LONGEST_METAVAR = 10  # a longer list of choices would take a line of its own
 
 
 class GroupedCommand(click.Command):
@@ -19,25 +20,28 @@ class GroupedCommand(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[tuple[str, str]]] = {group: [] for group in GROUPS}
         for parameter in self.get_params(ctx):
-            if record := parameter.get_help_record(ctx):
+            if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
                 option = OPTIONS.get(parameter.name or "")
                 sections[option.metadata["group"] if option else "everyday"].append(record)
         for group, records in sections.items():
             if records:
                 with formatter.section(catalogue(DEFAULT_LANGUAGE)(f"option.group.{group}")):
-                    formatter.write_dl(records, col_max=24)
+                    formatter.write_dl(records, col_max=18)
 
 
 def settings_options(function: Function) -> Function:
     """Values arrive as typed. `settings` checks them, so that every way in gives the same messages."""
     for name, option in reversed(OPTIONS.items()):
         if option.metadata["group"] in GROUPS:
+            metavar, words = option.metadata["metavar"], catalogue(DEFAULT_LANGUAGE)(f"option.help.{name}")
+            if len(metavar) > _LONGEST_METAVAR:
+                metavar, words = "NAME", f"{words} One of {metavar.replace('|', ', ')}."
             function = click.option(
                 flag(name),
                 is_flag=option.default is False,
                 default=None,
-                metavar=option.metadata["metavar"],
-                help=catalogue(DEFAULT_LANGUAGE)(f"option.help.{name}"),
+                metavar=metavar,
+                help=words,
             )(function)
     return function
 

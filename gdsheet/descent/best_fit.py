@@ -9,7 +9,7 @@ from gdsheet.program.problem import Problem
 
 def best_fit(problem: Problem, last_step: Array) -> Array | None:
     """In the units descended in. Of equally good answers, the one that the descent is heading for."""
-    if not (problem.is_searchable and problem.has_squared_loss):
+    if not (problem.is_searchable and problem.has_squared_loss) or problem.recipe.penalised:
         return None
     curve = Curve(problem.model, problem.free, problem.known())
     searched = search(curve, problem.settings.seed) if problem.searched is None else problem.searched

@@ -171,4 +171,7 @@ def _smallest_equivalent(problem: Problem) -> tuple[Recipe, dict[Sym, Array]]:
     total = add(*(parameter * column for parameter, column in zip(problem.free, inputs, strict=True)))
     model = Model((Equation(Sym(Kind.PREDICTION), total),))
     columns = dict(zip([*inputs, *model.targets], triangle.T, strict=True))
-    return build_recipe(model, problem.loss, problem.free), {ONE: np.ones(len(triangle)), **columns}
+    return build_recipe(model, problem.loss, problem.free, problem.recipe.penalised), {
+        ONE: np.ones(len(triangle)),
+        **columns,
+    }

@@ -38,6 +38,27 @@ def search(advantages: Array, offsets: Array, weights: Array) -> tuple[Array | N
     return None, None
 
 
+def penalised(advantages: Array, offsets: Array, weights: Array, stiffness: Array) -> Array | None:
+    """The same sum's optimum once ½ Σ stiffness × point² is added."""
+    point = np.zeros(advantages.shape[1])
+
+    def loss(at: Array) -> float:
+        return float(weights @ np.logaddexp(0, -(advantages @ at + offsets)) + stiffness @ at**2 / 2)
+
+    for _ in range(2 * _ROUNDS):
+        wrong = np.exp(-np.logaddexp(0, advantages @ point + offsets))
+        curvature = (advantages.T * (weights * wrong * (1 - wrong))) @ advantages + np.diag(stiffness)
+        sizes = np.sqrt(np.diag(curvature)) + 1e-150
+        pull = advantages.T @ (weights * wrong) - stiffness * point
+        step = np.linalg.lstsq(curvature / sizes / sizes[:, None], pull / sizes, rcond=1e-15)[0] / sizes
+        if np.abs(advantages @ step).max() < 1e-10:
+            return np.asarray(point + step)
+        while loss(point + step) > loss(point) * (1 + 1e-12):
+            step /= 2
+        point += step
+    return None
+
+
 def _cleaned(basis: Array, step: Array, gains: Array) -> Array | None:
     """Once the rows that overlap have settled, Newton's steps move only those that lie apart."""
     overlapping = np.abs(gains) < 1e-6 * gains.max()

@@ -87,7 +87,7 @@ class Plan:
     def matrices(self) -> MatrixForm | None:
         recipe, design = self.problem.recipe, self.problem.design
         # One formula serves many parameters only if the objective treats them alike.
-        if design is None or any(symbol.kind == Kind.PARAMETER for symbol in symbols(recipe.objective)):
+        if design is None or any(symbol.kind == Kind.PARAMETER for symbol in symbols(recipe.fit)):
             return None
         form = matrix_form(recipe, design)
         return form if form and _fit([form.row_loss + (form.normaliser or 0)]) else None
@@ -127,9 +127,10 @@ class Plan:
         """How many numbers the steps hold, on all of the run's sheets."""
         problem = self.problem
         blocks = self.detail(steps) * self._block * (1 if self.is_compact else self._tracks)
-        epoch = self._numbers(problem.recipe.scoring, self.rows) if self.way(1) == Way.ROWS else 1
-        epochs = steps // problem.steps_per_epoch + 2 if problem.batched else 0
-        return blocks + ((steps + 1) * self._line + epochs * epoch) * self._tracks
+        marks = steps // problem.steps_per_epoch + 2
+        epochs = marks * self._one_loss(self.rows) if problem.batched else 0
+        tests = marks * self._one_loss(self._test_rows) if self._test_rows else 0
+        return blocks + tests + ((steps + 1) * self._line + epochs) * self._tracks
 
     @property
     def affordable_steps(self) -> int:
@@ -140,7 +141,7 @@ class Plan:
             low, high = (middle, high) if self.numbers(middle) <= HEAVY else (low, middle - 1)
         if self.is_compact:
             way = self.way(low)
-            bearable = low if self.problem.is_least_squares else min(low, PATIENCE // self._work(way))
+            bearable = low if self.problem.is_least_squares else min(low, PATIENCE // max(1, self._work(way)))
             return max(count for count in (10, *STEP_COUNTS) if count <= max(10, bearable))
         # A long table's epochs can use up the budget, but a few dozen small batches add little.
         return max(low, _FEW_STEPS) if self.problem.batched and self.batch_rows <= _BATCH else low
@@ -151,6 +152,13 @@ class Plan:
             raise InputError("book.needs_all_detail")
         if self.numbers(steps) > limits.FORMULAS:
             raise InputError("book.too_many_formulas", limit=limits.FORMULAS)
+
+    @property
+    def _test_rows(self) -> int:
+        return len(self.problem.dataset) - self.problem.rows
+
+    def _one_loss(self, rows: int) -> int:
+        return self._numbers(self.problem.recipe.scoring, rows) if self.way(1) == Way.ROWS else 1
 
     @property
     def _tracks(self) -> int:
@@ -177,10 +185,11 @@ class Plan:
 
     def _work(self, way: Way) -> int:
         """For one step of every track."""
+        rows = self.rows * self._tracks + self._test_rows // 2  # a test row needs no gradient
         if way == Way.MATRIX and self.matrices:
-            return self.matrices.work * self.rows * self._tracks
+            return self.matrices.work * rows
         summed = [expr for s, expr in (self.inlined or {}).items() if s.kind in (Kind.ROW_LOSS, Kind.TERM)]
-        return sum(2 + work(expr) for expr in summed) * self.rows * self._tracks
+        return sum(2 + work(expr) for expr in summed) * rows
 
 
 def _fit(exprs: Iterable[Expr]) -> bool:

@@ -1,29 +1,37 @@
 """From a table and settings to a problem: what to scale, and where to start."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from gdsheet import limits
 from gdsheet.algebra.expression import Kind, Sym
+from gdsheet.algebra.parser import parse_formula
 from gdsheet.algebra.to_text import text
 from gdsheet.data import Table
 from gdsheet.descent import units
 from gdsheet.descent.curve_search import Curve, rough_start, search
 from gdsheet.descent.reading import read
 from gdsheet.descent.start import seeded_start, with_bends_spread
+from gdsheet.descent.terrain import with_a_start
 from gdsheet.errors import InputError, suggestion
+from gdsheet.program.function import FunctionProblem
 from gdsheet.program.model import Model
 from gdsheet.program.problem import Problem
 from gdsheet.program.scaling import Scaling
 from gdsheet.settings import Settings, flag
 
 
-def pose(table: Table, settings: Settings) -> Problem:
+def pose(table: Table | None, settings: Settings) -> Problem:
+    """A function to minimise comes with no table."""
+    if table is None:
+        return _pose_function(settings)
     dataset, equations, loss = read(table, settings)
     model = Model.of(equations)
-    _require_known_parameters(model, settings)
-    given = {Sym(Kind.PARAMETER, name): value for name, value in (settings.init or {}).items()}
+    given = _given_start(model.parameters, settings)
+    if settings.l2 is not None and not model.weights:
+        raise InputError("problem.no_weights")
     zeros = dict.fromkeys(model.parameters, 0.0)
     problem = Problem(settings, dataset, equations, model, Scaling(model), loss, zeros | given)
 
@@ -50,6 +58,13 @@ def pose(table: Table, settings: Settings) -> Problem:
     return replace(problem, was_suited=may_scale)
 
 
+def _pose_function(settings: Settings) -> Problem:
+    problem = FunctionProblem.of(parse_formula(settings.minimize or ""), settings, {})
+    if not 0 < len(problem.parameters) <= limits.PARAMETERS:
+        raise InputError("problem.variables", count=len(problem.parameters), limit=limits.PARAMETERS)
+    return with_a_start(problem, _given_start(problem.parameters, settings))
+
+
 def _searched(problem: Problem, given: Mapping[Sym, float], *, may_scale: bool) -> Problem:
     sought = [parameter for parameter in problem.free if parameter not in given]
     if not sought:
@@ -64,8 +79,9 @@ def _searched(problem: Problem, given: Mapping[Sym, float], *, may_scale: bool) 
     return replace(problem, scaling=scaling, start=start, searched=searched)
 
 
-def _require_known_parameters(model: Model, settings: Settings) -> None:
-    names = [parameter.name for parameter in model.parameters]
+def _given_start(parameters: Sequence[Sym], settings: Settings) -> dict[Sym, float]:
+    """Also checks the names that are to be frozen."""
+    names = [parameter.name for parameter in parameters]
     for option in ("init", "freeze"):
         for name in getattr(settings, option) or ():
             if name not in names:
@@ -73,6 +89,7 @@ def _require_known_parameters(model: Model, settings: Settings) -> None:
                 raise InputError("problem.no_parameter", option=flag(option), name=name, hint=hint)
     if set(names) <= set(settings.freeze):
         raise InputError("problem.all_frozen")
+    return {Sym(Kind.PARAMETER, name): value for name, value in (settings.init or {}).items()}
 
 
 def _require_defined(problem: Problem) -> None:

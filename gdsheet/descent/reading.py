@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from gdsheet import limits
-from gdsheet.algebra.expression import Equation, Kind, Sym, is_op, substitute, symbols
+from gdsheet.algebra.expression import Equation, Expr, Kind, Sym, is_op, substitute, symbols
 from gdsheet.algebra.parser import parse_model
 from gdsheet.algebra.to_numpy import Array
 from gdsheet.data import Table
@@ -17,7 +17,7 @@ from gdsheet.errors import InputError
 from gdsheet.locales import Message
 from gdsheet.methods.losses import LOSSES, Loss
 from gdsheet.program.dataset import Dataset, indicator, select
-from gdsheet.program.model import generate
+from gdsheet.program.model import generate, powers_of
 from gdsheet.settings import Settings
 
 DEFAULT_ACTIVATION = "relu"
@@ -111,12 +111,13 @@ def _generated(table: Table, settings: Settings) -> Reading:
     link = loss.link or ("sigmoid" if labelled or (binary and settings.hidden) else None)
     outputs = [indicator(target, label).name for label in classes[link != "softmax" :]] or [target]
     # The first label needs no column of its own: the intercept stands for it.
-    inputs = [
+    columns = [
         symbol
         for name in features.names
         for symbol in [indicator(name, label) for label in dataset.levels.get(name, ())[1:]]
         or [Sym(Kind.DATA, name)]
     ]
+    inputs = _with_powers(columns, dataset, settings.degree or 1)
     hidden = settings.hidden or ()
     _limit_parameters(_parameter_count(len(inputs), hidden, len(outputs)))
 
@@ -128,6 +129,18 @@ def _generated(table: Table, settings: Settings) -> Reading:
         hints += _offer_classes(dataset.numbers[target], target, len(inputs), hidden)
     equations = generate(inputs, outputs, hidden, settings.activation or DEFAULT_ACTIVATION, link)
     return Reading(replace(dataset, hints=hints), equations, loss)
+
+
+def _with_powers(columns: Sequence[Sym], dataset: Dataset, degree: int) -> Sequence[Expr]:
+    if degree == 1:
+        return columns
+    labelled = {symbol: column for symbol, (column, _) in dataset.indicators.items()}
+    inputs = list(islice(powers_of(columns, labelled, degree), limits.PARAMETERS))
+    if len(inputs) == limits.PARAMETERS:
+        raise InputError(
+            "reading.degree_too_high", degree=degree, count=len(columns), limit=limits.PARAMETERS
+        )
+    return inputs
 
 
 def _offer_classes(values: Array, target: str, inputs: int, hidden: Sequence[int]) -> list[Message]:

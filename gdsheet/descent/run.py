@@ -1,25 +1,31 @@
 """A finished run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
 from gdsheet.algebra.axes import trail
-from gdsheet.algebra.expression import Carry, Sym
+from gdsheet.algebra.expression import UNIT, Carry, Sym
 from gdsheet.algebra.program import Values
-from gdsheet.algebra.to_numpy import Array, Indices, Numbers
-from gdsheet.descent.best_fit import best_fit
+from gdsheet.algebra.to_numpy import Array, Indices, Numbers, evaluate
 from gdsheet.descent.engine import History, batches
 from gdsheet.descent.landscape import Landscape
-from gdsheet.methods.optimizers import GRADIENT, PARAMETERS, RATE, Optimizer
-from gdsheet.program.course import LAST_MARK
-from gdsheet.program.figures import STEP_NUMBER, Over
-from gdsheet.program.measures import ACCURACY
+from gdsheet.methods.optimizers import GRADIENT, OPTIMIZERS, PARAMETERS, RATE, STEP_NUMBER, Optimizer
+from gdsheet.program.course import FINAL_MARK, LAST_STEP
+from gdsheet.program.figures import Over
+from gdsheet.program.generalisation import BEST_STEP, TEST_LOSS
+from gdsheet.program.measures import ACCURACY, Measure
 from gdsheet.program.problem import Problem
-from gdsheet.program.recipe import LOSS
+from gdsheet.program.recipe import FIT_LOSS, LOSS
 from gdsheet.program.verdict import CASE, OUTCOMES, Outcome, Status, Verdict
+
+
+class Measured(NamedTuple):
+    value: float
+    baseline: float
 
 
 def marks(problem: Problem, steps: int) -> Indices:
@@ -83,12 +89,36 @@ class Run:
     def epoch_losses(self) -> Array:
         return self.problem.losses_at(self.path[self.epoch_steps]) if self.problem.batched else self.losses
 
+    @cached_property
+    def test_losses(self) -> Array | None:
+        """At every mark."""
+        return self.landscape.test_losses(self.path[self.epoch_steps]) if self.problem.test_rows else None
+
+    @property
+    def optimizers(self) -> dict[str, Optimizer]:
+        """Every optimiser, with this run's constants and schedule."""
+        chosen, schedule = self.optimizer.chosen, self.optimizer.schedule
+        return {name: each.tuned(chosen, schedule) for name, each in OPTIMIZERS.items()}
+
+    @cached_property
+    def rates(self) -> Array:
+        """Each step's rate."""
+        steps = np.arange(self.steps + 1.0)
+        factor = evaluate(self.optimizer.schedule or UNIT, lambda _: steps)
+        return np.asarray(self.rate * factor * np.ones_like(steps))
+
+    def stopped_at(self, step: int) -> "Run":
+        """What the measures and the verdict see when a learner stops early."""
+        return replace(self, history={symbol: each[: step + 1] for symbol, each in self.history.items()})
+
     def trails(self, over: Over) -> dict[Sym, Array]:
         """What is known at every step, or at every mark."""
         if over == Over.MARKS:
-            return {trail(STEP_NUMBER): self.epoch_steps.astype(float), trail(LOSS): self.epoch_losses}
+            marked = {trail(STEP_NUMBER): self.epoch_steps.astype(float), trail(LOSS): self.epoch_losses}
+            return marked if self.test_losses is None else marked | {trail(TEST_LOSS): self.test_losses}
         return {
             trail(STEP_NUMBER): np.arange(self.steps + 1.0),
+            **{trail(parameter): self.of(PARAMETERS, parameter) for parameter in self.problem.free},
             **{trail(s): v for s, v in self.history.items()},
         }
 
@@ -103,6 +133,12 @@ class Run:
         return [parameter for parameter in problem.free if parameter in ranked[:2]]
 
     @property
+    def in_view(self) -> Array:
+        """The points that a picture of a function should hold: the path, and last any lowest point."""
+        path = self.path[np.isfinite(self.path).all(axis=1)]
+        return path if self.best_point is None else np.vstack([path, self.best_point])
+
+    @property
     def verdict(self) -> Verdict:
         return self.landscape.verdict(self.optimizer)[0]
 
@@ -110,7 +146,10 @@ class Run:
     def values(self) -> Values:
         """The measures and the verdict, at the last step and over the training rows."""
         trails = self.trails(Over.STEPS) | self.trails(Over.MARKS)
-        settings = {**self.optimizer.constants, RATE: self.rate, LAST_MARK: len(self.epoch_losses) - 1}
+        settings = {**self.optimizer.constants, RATE: self.rate}
+        settings |= {LAST_STEP: self.steps, FINAL_MARK: len(self.epoch_losses) - 1}
+        if self.test_loss is not None:
+            settings[TEST_LOSS] = self.test_loss
         given: dict[Sym, Numbers] = {
             **self.problem.work_out(self.path[-1]),
             **self.landscape.given,
@@ -143,8 +182,7 @@ class Run:
 
     @cached_property
     def best_point(self) -> Array | None:
-        """The optimum where it is known, or else a curve's best fit."""
-        return self.landscape.exact if self.problem.design else best_fit(self.problem, self.path[-1])
+        return self.landscape.best_point(self.path[-1])
 
     @cached_property
     def exact(self) -> dict[str, float] | None:
@@ -158,7 +196,7 @@ class Run:
 
     @property
     def accuracy(self) -> float | None:
-        return self.values.number(ACCURACY) if self.problem.classes else None
+        return self.values.number(ACCURACY.symbol) if self.problem.classes else None
 
     @cached_property
     def _tested(self) -> Values | None:
@@ -167,11 +205,23 @@ class Run:
 
     @property
     def test_accuracy(self) -> float | None:
-        return self._tested.number(ACCURACY) if self._tested and self.problem.classes else None
+        return self._tested.number(ACCURACY.symbol) if self._tested and self.problem.classes else None
 
     @property
     def test_loss(self) -> float | None:
-        return self._tested.number(LOSS) if self._tested else None
+        return self._tested.number(FIT_LOSS) if self._tested else None
+
+    @property
+    def best_step(self) -> int | None:
+        """The first mark at which the test loss is lowest."""
+        return int(self.values[BEST_STEP]) if self.problem.test_rows else None
+
+    def measured(self, measure: Measure, *, test: bool = False) -> Measured | None:
+        """None where it does not apply."""
+        values = self._tested if test else self.values
+        if values is None or measure not in self.problem.measures:
+            return None
+        return Measured(values.number(measure.symbol), values.number(measure.baseline))
 
     @property
     def stable_rate(self) -> float | None:

@@ -12,7 +12,9 @@ from gdsheet.descent.landscape import Landscape
 from gdsheet.descent.plan import STEP_COUNTS, Plan, in_batches_if_needed, requested_steps
 from gdsheet.descent.rounding import round_down
 from gdsheet.descent.run import Run
-from gdsheet.methods.optimizers import GRADIENT, OPTIMIZERS, PARAMETERS, Optimizer
+from gdsheet.descent.scheduling import Scheduling
+from gdsheet.descent.terrain import landscape_of
+from gdsheet.methods.optimizers import PARAMETERS, Optimizer
 from gdsheet.program.problem import Problem
 from gdsheet.program.recipe import LOSS
 from gdsheet.program.verdict import Status
@@ -27,19 +29,24 @@ def descend(problem: Problem, *, past_a_workbook: bool = False) -> Run:
     With `past_a_workbook`, a run that a workbook's size cuts short goes on, after the same steps.
     """
     problem = in_batches_if_needed(problem)
-    settings, landscape = problem.settings, Landscape(problem)
-    optimizer, steps = OPTIMIZERS[settings.optimizer], requested_steps(problem)
+    settings, landscape = problem.settings, landscape_of(problem)
+    scheduling, steps = Scheduling(settings), requested_steps(problem)
     most = steps or Plan(problem).affordable_steps
+    if scheduling.needs_length and not steps:
+        unscheduled = Scheduling(replace(settings, schedule=None)).optimizer(most)
+        steps = run_with(landscape, unscheduled, settings.learning_rate, None, most).steps
+    longest = steps or scheduling.longest(STEP_COUNTS[-1])
+    optimizer, most = scheduling.optimizer(longest), min(most, longest)
     run = run_with(landscape, optimizer, settings.learning_rate, steps, most)
     # Each contender's own rate suits the workbook's length too.
     contenders = [
-        run_with(landscape, OPTIMIZERS[name or settings.optimizer], rate or settings.learning_rate, run.steps)
+        run_with(landscape, scheduling.optimizer(run.steps, name), rate or settings.learning_rate, run.steps)
         for name, rate in settings.compare
     ]
-    reached_bound = most < STEP_COUNTS[-1] and run.steps > most - problem.steps_per_epoch
+    reached_bound = most < longest and run.steps > most - problem.steps_per_epoch
     cut_short = reached_bound and not steps and run.status == Status.NOT_CONVERGED
     if cut_short and past_a_workbook:
-        longer = run_with(landscape, optimizer, run.rate, None)
+        longer = run_with(landscape, optimizer, run.rate, None, longest)
         if longer.steps > run.steps and longer.status != Status.DIVERGED:
             run, cut_short = longer, False
             contenders = [run_with(landscape, each.optimizer, each.rate, run.steps) for each in contenders]
@@ -94,14 +101,7 @@ def _by_curvature(steepest: float, flattest: float) -> float:
 
 def _by_trial(engine: Engine, landscape: Landscape, most_steps: int) -> float:
     problem = engine.problem
-    values = problem.work_out(problem.start_point)
-    gradient = values[GRADIENT]
-    # The rate at which one step along the tangent would reach a loss of 0: a scale to search around.
-    with np.errstate(all="ignore"):
-        reach = values[LOSS] / (gradient @ gradient if engine.optimizer.stability else np.abs(gradient).sum())
-    rate = round_down(50 * float(reach) if 1e-280 < reach < 1e280 else 1)
-    if limit := landscape.stable_rate(engine.optimizer):
-        rate = round_down(0.9 * limit)
+    rate, first = landscape.boldest_rate(engine.optimizer), problem.first_loss - landscape.floor
     work = len(problem.free) * (problem.batch_size + 2000)
     steps = min(most_steps, max(20, min(300, int(2e7 / work))))
     checks = np.linspace(steps // 2, steps, 4).astype(int)
@@ -109,11 +109,11 @@ def _by_trial(engine: Engine, landscape: Landscape, most_steps: int) -> float:
     for _ in range(24):
         history = engine.start(rate, steps).until(steps)
         late = max((problem.loss_at(point) for point in history[PARAMETERS][checks]), key=_nan_last)
-        if late <= problem.first_loss and not _is_erratic(engine, history[LOSS]):
-            floor = landscape.lowest_loss if landscape.exact is not None else 0.0
+        if late <= problem.first_loss and not _is_erratic(engine, history[LOSS] - landscape.floor):
+            floor = landscape.lowest_loss if landscape.exact is not None else landscape.floor
             # Rates that all reach the bottom tie on the first number, and the quicker one wins.
             scores[rate] = (
-                round((late - floor) / (problem.first_loss or 1), 11),
+                round((late - floor) / (first or 1), 11),
                 float(history[LOSS].mean()),
             )
             if sum(other < min(scores, key=scores.__getitem__) for other in scores) >= 3:
@@ -147,9 +147,12 @@ def _long_enough(until: Callable[[int], Run], problem: Problem, most_steps: int)
             enough = enough or count
             done = count >= SPARE * enough
         elif run.status == Status.DIVERGED:
-            done = count >= 100 or not run.final_loss < 100 * problem.first_loss
+            floor = run.landscape.floor
+            done = count >= 100 or not run.final_loss - floor < 100 * (problem.first_loss - floor)
+        elif run.case in ("bottomless", "saddle"):
+            done = True
         else:
-            done = run.outcome.reason == "no-optimum" and (
+            done = run.outcome.reason in ("no-optimum", "overfits") and (
                 count >= 1000 or (run.accuracy == 1 and run.final_loss < 0.02 * problem.first_loss)
             )
         if done:

@@ -1,5 +1,6 @@
 """Lesson files: TOML whose keys are named like the options. The built-in ones lie in this folder."""
 
+import math
 import re
 import tomllib
 from pathlib import Path
@@ -16,6 +17,12 @@ def built_in() -> dict[str, Path]:
     return {path.stem: path for path in sorted(FOLDER.glob("*.toml"))}
 
 
+def in_teaching_order(language: str) -> dict[str, dict[str, Any]]:
+    """Every built-in lesson's keys. One with no `order` comes last."""
+    lessons = {name: read_built_in(name, language) for name in built_in()}
+    return dict(sorted(lessons.items(), key=lambda lesson: lesson[1].get("order", math.inf)))
+
+
 def read_lesson(path: Path) -> dict[str, Any]:
     try:
         keys = tomllib.loads(path.read_text(encoding="utf-8-sig"))
@@ -24,7 +31,7 @@ def read_lesson(path: Path) -> dict[str, Any]:
     except (OSError, tomllib.TOMLDecodeError) as error:
         raise InputError("lesson_file.unreadable", file=path.name, reason=error) from None
     _check_version(keys.pop("version", VERSION), path.name)
-    if not isinstance(keys.get("data"), str | dict):
+    if not isinstance(keys.get("data", "" if "minimize" in keys else None), str | dict):
         raise InputError("lesson_file.no_data", file=path.name)
     return keys
 
@@ -36,7 +43,11 @@ def read_built_in(name: str, language: str) -> dict[str, Any]:
     prefix = f"lesson.{name}."
     entries = catalogue(language).entries
     translated = {key.removeprefix(prefix): entries[key] for key in entries if key.startswith(prefix)}
-    return read_lesson(built_in()[name]) | translated
+    keys = read_lesson(built_in()[name])
+    if texts := translated.pop("things-to-try", None):
+        things = (thing if isinstance(thing, dict) else {} for thing in keys["things-to-try"])
+        keys["things-to-try"] = [thing | {"text": text} for thing, text in zip(things, texts, strict=True)]
+    return keys | translated
 
 
 def _check_version(version: object, file: str) -> None:

@@ -17,7 +17,7 @@ def new_lesson(file_name: str, original: str, language: str) -> dict[str, bytes]
     say = catalogue(language)
     keys = read_built_in(original, language) | ({} if language == DEFAULT_LANGUAGE else {"lang": language})
     files = {}
-    if isinstance(keys["data"], str):
+    if isinstance(keys.get("data"), str):
         data_name = file_name.removesuffix(".toml") + ".csv"
         files[data_name] = (FOLDER / keys["data"]).read_bytes()
         keys["data"] = data_name
@@ -28,12 +28,15 @@ def new_lesson(file_name: str, original: str, language: str) -> dict[str, bytes]
             _assignment(key, keys[key]) if key in keys else f"# {key} = {OPTIONS[name].metadata['example']}\n"
         )
         parts.append(_comment(say(f"option.help.{name}")) + line)
-    data = keys["data"]
-    columns = (
-        "[data]\n" + "".join(_assignment(name, data[name]) for name in data) if isinstance(data, dict) else ""
-    )
-    parts.append(_comment(say("lesson_file.data")) + (columns or _assignment("data", data)))
+    if "data" in keys:
+        parts.append(_comment(say("lesson_file.data")) + _data(keys["data"]))
     return {file_name: "\n".join(parts).encode(), **files}
+
+
+def _data(data: str | dict[str, Any]) -> str:
+    if isinstance(data, str):
+        return _assignment("data", data)
+    return "[data]\n" + "".join(_assignment(name, column) for name, column in data.items())
 
 
 def _comment(words: str) -> str:

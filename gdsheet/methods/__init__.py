@@ -1,1 +1,1 @@
-"""The losses and the optimisers, as tables of equations."""
+"""The losses, the optimisers and their constants, as tables of equations."""

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from gdsheet.algebra.expression import Expr
+from gdsheet.algebra.expression import Expr, call
+from gdsheet.methods.constants import constant
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,7 @@ class Loss:
     averaged: bool
     of_residual: Callable[[Expr], Expr] | None = None
     link: str | None = None
+    resists_outliers: bool = False  # so that least squares is drawn beside it
 
     def objective(self, total: Expr, count: Expr) -> Expr:
         """What descent lowers, given the sum of the rows' losses and their number."""
@@ -27,6 +29,13 @@ LOSSES = {
         Loss("sse", averaged=False, of_residual=lambda r: r**2),
         Loss("mse", averaged=True, of_residual=lambda r: r**2),
         Loss("half-mse", averaged=True, of_residual=lambda r: 0.5 * r**2),
+        Loss("mae", averaged=True, of_residual=lambda r: call("abs", r), resists_outliers=True),
+        Loss(
+            "huber",
+            averaged=True,
+            of_residual=lambda r: call("huber", r, constant("huber_delta")),
+            resists_outliers=True,
+        ),
         Loss("log-loss", averaged=True, link="sigmoid"),
         Loss("cross-entropy", averaged=True, link="softmax"),
     )

@@ -1,13 +1,28 @@
 """Every optimiser, as equations, with PyTorch's definitions and constants. A new one is one entry."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from gdsheet.algebra.axes import for_member, member
-from gdsheet.algebra.expression import UNIT, ZERO, Carry, Equation, Expr, Kind, Sym, call, symbols, wrap
+from gdsheet.algebra.expression import (
+    UNIT,
+    ZERO,
+    Carry,
+    Equation,
+    Expr,
+    Kind,
+    Sym,
+    call,
+    substitute,
+    symbols,
+    wrap,
+)
+from gdsheet.methods.constants import constant, values_in
 
 RATE = Sym(Kind.RATE, "η")
+STEP_RATE = Sym(Kind.RATE, "ηₜ", "scheduled")
 TIME = Sym(Kind.TIME)
+STEP_NUMBER = Sym(Kind.TIME, "step")  # from 0
 # Arrays with an item for each free parameter.
 PARAMETERS, START, GRADIENT = Sym(Kind.PARAMETER), Sym(Kind.START), Sym(Kind.GRADIENT)
 UPDATE, NEXT = Sym(Kind.UPDATE), Sym(Kind.NEXT)
@@ -23,11 +38,23 @@ class Optimizer:
     # On a bowl of steepest curvature λ, descent is stable for rates below stability / λ.
     # An adaptive optimiser has no such limit.
     stability: Expr | None = None
+    chosen: Mapping[str, float] = field(default_factory=dict)  # constants that are not at their defaults
+    schedule: Expr | None = None  # a factor on the rate, over STEP_NUMBER
+
+    def tuned(self, chosen: Mapping[str, float], schedule: Expr | None) -> "Optimizer":
+        update = substitute(self.update, {RATE: STEP_RATE}) if schedule else self.update
+        return replace(self, update=update, chosen=chosen, schedule=schedule)
+
+    @property
+    def timing(self) -> list[Equation]:
+        """The step's own rate, if it has one. It comes before the rules, and is one for all parameters."""
+        if self.schedule is None:
+            return []
+        return [Equation(STEP_NUMBER, TIME - 1), Equation(STEP_RATE, RATE * self.schedule)]
 
     @property
     def constants(self) -> dict[Sym, float]:
-        used = symbols(*self.state.values(), self.update)
-        return {symbol: value for symbol, value in CONSTANTS.items() if symbol in used}
+        return values_in([*self.state.values(), self.update], self.chosen)
 
     @property
     def is_plain(self) -> bool:
@@ -64,21 +91,12 @@ def before(state: Sym) -> Sym:
     return Sym(Kind.PREVIOUS, state.name, state.owner)
 
 
-CONSTANTS: dict[Sym, float] = {}
-
-
-def _constant(letter: str, cell_name: str, value: float) -> Sym:
-    symbol = Sym(Kind.CONSTANT, letter, cell_name)
-    CONSTANTS[symbol] = value
-    return symbol
-
-
 def _optimizers() -> tuple[Optimizer, ...]:
     g = GRADIENT
     v, s, m = (Sym(Kind.STATE, letter) for letter in "vsm")
-    mu = _constant("μ", "momentum", 0.9)
-    rho = _constant("ρ", "rmsprop_decay", 0.99)
-    beta1, beta2 = _constant("β₁", "adam_beta1", 0.9), _constant("β₂", "adam_beta2", 0.999)
+    mu = constant("momentum")
+    rho = constant("rmsprop_decay")
+    beta1, beta2 = constant("adam_beta1"), constant("adam_beta2")
     velocity = {v: mu * before(v) + g}
     return (
         Optimizer("gd", -RATE * g, stability=wrap(2)),
@@ -86,19 +104,19 @@ def _optimizers() -> tuple[Optimizer, ...]:
         Optimizer("nesterov", -RATE * (g + mu * v), velocity, stability=2 * (1 + mu) / (1 + 2 * mu)),
         Optimizer(
             "adagrad",
-            -RATE * g / (call("sqrt", s) + _constant("ε", "adagrad_epsilon", 1e-10)),
+            -RATE * g / (call("sqrt", s) + constant("adagrad_epsilon")),
             {s: before(s) + g**2},
         ),
         Optimizer(
             "rmsprop",
-            -RATE * g / (call("sqrt", s) + _constant("ε", "rmsprop_epsilon", 1e-8)),
+            -RATE * g / (call("sqrt", s) + constant("rmsprop_epsilon")),
             {s: rho * before(s) + (1 - rho) * g**2},
         ),
         Optimizer(
             "adam",
             -RATE
             * (m / (1 - beta1**TIME))
-            / (call("sqrt", v / (1 - beta2**TIME)) + _constant("ε", "adam_epsilon", 1e-8)),
+            / (call("sqrt", v / (1 - beta2**TIME)) + constant("adam_epsilon")),
             {m: beta1 * before(m) + (1 - beta1) * g, v: beta2 * before(v) + (1 - beta2) * g**2},
         ),
     )

@@ -7,6 +7,7 @@ from gdsheet.algebra.axes import PARAMETER, member, of, stack, total, with_sums
 from gdsheet.algebra.expression import ONE, ZERO, Equation, Expr, Kind, Sym, call, substitute
 from gdsheet.algebra.logic import above, all_of, any_of, at_most, equal, fails, holds
 from gdsheet.algebra.simplify import add, mul
+from gdsheet.methods.constants import L2
 from gdsheet.methods.optimizers import PARAMETERS
 from gdsheet.program.measures import CONSTANT_LOSS, target_mean
 from gdsheet.program.problem import Problem
@@ -49,6 +50,16 @@ def escape_of(parameter: Sym) -> Sym:
     return Sym(Kind.MEASURE, "escape", parameter.name)
 
 
+def by_least_squares(parameter: Sym) -> Sym:
+    """What least squares would make of a parameter, to draw beside a loss that resists outliers."""
+    return Sym(Kind.MEASURE, "least_squares", parameter.name)
+
+
+def unpenalised(problem: Problem, test: Expr) -> Expr:
+    """A test that holds only where there is no penalty."""
+    return all_of(test, equal(L2, 0)) if problem.recipe.penalised else test
+
+
 def exact_in_original_units(problem: Problem, parameter: Sym) -> Expr:
     return substitute(problem.scaling.original(parameter), {p: member(EXACT, p) for p in problem.free})
 
@@ -66,7 +77,7 @@ def equations(problem: Problem, landmarks: Landmarks) -> Iterator[Equation]:
 
 
 def reaches_the_optimum() -> Expr:
-    return _every(_IS_CLOSE)
+    return every(_IS_CLOSE)
 
 
 def predicts_as_the_optimum(problem: Problem) -> Expr:
@@ -77,11 +88,11 @@ def predicts_as_the_optimum(problem: Problem) -> Expr:
 
 def has_settled(problem: Problem) -> Expr:
     """The gradient has vanished, away from a plateau; or the fit is perfect, and then it never quite does."""
-    settled = _every(_CANCELS) if problem.design else all_of(_every(_CANCELS), _has_learnt(problem))
+    settled = every(_CANCELS) if problem.design else all_of(every(_CANCELS), _has_learnt(problem))
     if problem.loss.link:
         return settled
     miss = _root_mean_square([residual for residual, _ in problem.recipe.residuals])
-    return any_of(settled, at_most(miss, 1e-6 * _TARGET_SPREAD + 1e-12 * _TARGET_SIZE))
+    return any_of(settled, unpenalised(problem, at_most(miss, 1e-6 * _TARGET_SPREAD + 1e-12 * _TARGET_SIZE)))
 
 
 def is_on_a_plateau(problem: Problem) -> Expr:
@@ -94,7 +105,7 @@ def has_no_optimum() -> Expr:
     return all_of(above(gained, 0), at_most(total(_MARGIN), 1e-9 * gained))
 
 
-def _every(test: Sym) -> Expr:
+def every(test: Sym) -> Expr:
     return equal(total(1 - test, PARAMETER), 0)
 
 
@@ -106,7 +117,7 @@ def _root_mean_square(columns: list[Expr]) -> Expr:
 def _has_learnt(problem: Problem) -> Expr:
     """It beats a constant. A network may have idle units, but each of a curve's parameters must matter."""
     better = at_most(LOSS, 0.99 * CONSTANT_LOSS)
-    return all_of(better, _every(_MATTERS)) if problem.is_curve else better
+    return all_of(better, every(_MATTERS)) if problem.is_curve else better
 
 
 def _distance_to_optimum(problem: Problem) -> Iterator[Equation]:
@@ -121,9 +132,15 @@ def _distance_to_optimum(problem: Problem) -> Iterator[Equation]:
 
 
 def _pulls(problem: Problem) -> Iterator[Equation]:
-    terms = dict(problem.recipe.terms)
-    gradients = [substitute(problem.recipe.totals[of(Kind.GRADIENT, p)], terms) for p in problem.free]
-    sizes = [with_sums(gradient, lambda term: total(call("abs", term))) for gradient in gradients]
+    recipe, terms = problem.recipe, dict(problem.recipe.terms)
+    gradients = [substitute(recipe.totals[of(Kind.GRADIENT, p)], terms) for p in problem.free]
+    sizes = [
+        add(
+            with_sums(substitute(recipe.fit_slope(p), terms), lambda term: total(call("abs", term))),
+            substitute(recipe.penalty_slope(p), {p: call("abs", p)}),
+        )
+        for p in problem.free
+    ]
     yield Equation(PARAMETERS, stack(problem.free))
     yield Equation(_PULL, stack(gradients))
     yield Equation(_PULL_SIZE, stack(sizes))

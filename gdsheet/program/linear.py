@@ -69,10 +69,18 @@ def triangle_of(matrix: Array) -> Array:
     return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
-def least_squares(matrix: Array, intercept: int | None) -> Optimum:
+def with_penalty(matrix: Array, stiffness: Array) -> Array:
+    """A penalty is least squares too: a row for each weight, which pulls it towards 0."""
+    springs = np.column_stack([np.diag(np.sqrt(stiffness)), np.zeros(len(stiffness))])
+    return np.vstack([matrix, springs[stiffness > 0]]) if stiffness.any() else matrix
+
+
+def least_squares(matrix: Array, intercept: int | None, stiffness: Array) -> Optimum:
     """Centring first keeps the digits that a column like the year would otherwise cost."""
+    if intercept is not None and stiffness[intercept]:
+        intercept = None
     means = matrix.mean(axis=0) if intercept is not None else np.zeros(matrix.shape[1])
-    triangle = triangle_of(matrix - means)
+    triangle = triangle_of(with_penalty(matrix - means, stiffness))
     floors = DEPENDENT * np.linalg.norm(triangle, axis=0) + CONSTANT * np.linalg.norm(matrix, axis=0)
     candidates = [index for index in range(matrix.shape[1] - 1) if index != intercept]
     kept: list[int] = []

@@ -1,8 +1,10 @@
 """A model: named equations from inputs and parameters to predictions."""
 
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations_with_replacement
 
 from gdsheet.algebra.expression import (
     Equation,
@@ -14,10 +16,12 @@ from gdsheet.algebra.expression import (
     inline,
     inlined_size,
     is_op,
+    operands,
     symbols,
+    walk,
 )
 from gdsheet.algebra.functions import ACTIVATIONS
-from gdsheet.algebra.simplify import add
+from gdsheet.algebra.simplify import add, coefficient, mul, power
 
 SHIFT = Sym(Kind.SHIFT, "m")
 SOFTMAX_TOTAL = Sym(Kind.VALUE, "S")
@@ -54,6 +58,17 @@ class Model:
     @cached_property
     def parameters(self) -> list[Sym]:
         return [symbol for symbol in self.used if symbol.kind == Kind.PARAMETER]
+
+    @cached_property
+    def weights(self) -> list[Sym]:
+        """Every parameter but the intercepts, which are only ever added by themselves."""
+        exprs = list(self.definitions.values())
+        nodes = [node for expr in exprs for node in walk(expr)]
+        sums = {id(expr): expr for expr in (*exprs, *(node for node in nodes if is_op(node, "add")))}
+        terms = (coefficient(term) for each in sums.values() for term in operands(each, "add"))
+        alone = Counter(factors[0] for number, factors in terms if abs(number) == 1 and len(factors) == 1)
+        uses = Counter(node for node in nodes if isinstance(node, Sym))
+        return [parameter for parameter in self.parameters if uses[parameter] > alone[parameter]]
 
     @cached_property
     def inputs(self) -> list[Sym]:
@@ -121,12 +136,24 @@ def degree(expr: Expr, degrees: dict[Sym, int]) -> int:
     return 2 * any(parts)
 
 
+def powers_of(inputs: Sequence[Sym], labelled: Mapping[Sym, str], highest: int) -> Iterator[Expr]:
+    """The inputs and their products up to a degree, in the order of scikit-learn's PolynomialFeatures.
+
+    The 0/1 inputs that are `labelled` with the same column of labels are not multiplied: that adds nothing.
+    """
+    for count in range(1, highest + 1):
+        for factors in combinations_with_replacement(inputs, count):
+            columns = [labelled[factor] for factor in factors if factor in labelled]
+            if len(set(columns)) == len(columns):
+                yield mul(*(power(factor, times) for factor, times in Counter(factors).items()))
+
+
 def generate(
-    inputs: Sequence[Sym], outputs: Sequence[str], hidden: Sequence[int], activation: str, link: str | None
+    inputs: Sequence[Expr], outputs: Sequence[str], hidden: Sequence[int], activation: str, link: str | None
 ) -> list[Equation]:
     """`w1*A + w2*B + b`, or layers of such sums. In w2_1_3 the numbers are the layer, unit and input."""
     equations = []
-    below = list(inputs)
+    below: Sequence[Expr] = inputs
     for layer, size in enumerate(hidden, 1):
         units = [Sym(Kind.VALUE, f"h{layer}_{unit}") for unit in range(1, size + 1)]
         for number, unit in enumerate(units, 1):
@@ -140,11 +167,11 @@ def generate(
     return equations + _softmax(outputs) if link == "softmax" else equations
 
 
-def _weighted_sum(inputs: Sequence[Sym], *place: int) -> Expr:
+def _weighted_sum(inputs: Sequence[Expr], *place: int) -> Expr:
     def parameter(letter: str, *numbers: int) -> Sym:
         return Sym(Kind.PARAMETER, letter + "_".join(map(str, numbers)))
 
-    terms = [parameter("w", *place, number) * symbol for number, symbol in enumerate(inputs, 1)]
+    terms = [mul(parameter("w", *place, number), each) for number, each in enumerate(inputs, 1)]
     return add(*terms, parameter("b", *place))
 
 

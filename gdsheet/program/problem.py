@@ -10,13 +10,14 @@ from gdsheet.algebra.axes import PARAMETER, ROW, of
 from gdsheet.algebra.expression import ONE, Equation, Kind, Sym, is_op, symbols
 from gdsheet.algebra.program import Program, Values
 from gdsheet.algebra.to_numpy import Array, Indices, Numbers, evaluate
+from gdsheet.methods.constants import THRESHOLD, values_in
 from gdsheet.methods.losses import Loss
-from gdsheet.program import measures
 from gdsheet.program.dataset import Dataset
 from gdsheet.program.linear import Design, design_of
 from gdsheet.program.links import LINKS, Link
+from gdsheet.program.measures import Measure, baseline, of_classes, of_numbers, suited_to
 from gdsheet.program.model import Model
-from gdsheet.program.recipe import COUNT, LOSS, Recipe, build_recipe
+from gdsheet.program.recipe import COUNT, FIT_LOSS, LOSS, PENALTY, Recipe, build_recipe
 from gdsheet.program.scaling import Scaling, standardise, would_crawl
 from gdsheet.program.step import slopes
 from gdsheet.settings import Settings
@@ -53,7 +54,8 @@ class Problem:
 
     @cached_property
     def recipe(self) -> Recipe:
-        return build_recipe(self.model, self.loss, self.free)
+        penalised = () if self.settings.l2 is None else self.original.weights
+        return build_recipe(self.model, self.loss, self.free, penalised)
 
     @property
     def link(self) -> Link:
@@ -69,9 +71,11 @@ class Problem:
                 *(equation for column in scaling.columns for equation in column.statistics),
                 *(column.equation for column in scaling.columns),
                 *slopes(recipe),
+                Equation(FIT_LOSS, recipe.fit),
+                Equation(PENALTY, recipe.penalty),
                 *(Equation(of(Kind.ORIGINAL, p), scaling.original(p)) for p in self.parameters),
-                *measures.baseline(recipe),
-                *(measures.of_classes(self.model, self.link) if self.classes else ()),
+                *baseline(recipe),
+                *(of_classes(self.model, self.link) if self.classes else of_numbers(recipe)),
             ]
         )
 
@@ -106,6 +110,10 @@ class Problem:
         squashed = is_op(self.model.definitions[self.model.predictions[0]], "sigmoid")
         return ("0", "1") if squashed and np.isin(self.dataset.numbers[target], (0, 1)).all() else ()
 
+    @property
+    def measures(self) -> tuple[Measure, ...]:
+        return suited_to(len(self.classes))
+
     def design_for(self, model: Model) -> Design | None:
         return design_of(model, self.link.outputs(model), self.free)
 
@@ -122,7 +130,9 @@ class Problem:
     def has_squared_loss(self) -> bool:
         if self.loss.of_residual is None:
             return False
-        if any(symbol.kind == Kind.PARAMETER for symbol in symbols(self.recipe.objective)):
+        if any(symbol.kind == Kind.PARAMETER for symbol in symbols(self.recipe.fit)):
+            return False
+        if len(symbols(self.loss.of_residual(ONE))) > 1:  # its shape depends on a constant
             return False
         samples = evaluate(self.loss.of_residual(ONE), {ONE: [1.0, -2.0, 30.0]}.__getitem__)
         return bool(np.allclose(samples, self.recipe.gain / 2 * np.array([1.0, 4.0, 900.0])))
@@ -130,6 +140,19 @@ class Problem:
     @property
     def is_least_squares(self) -> bool:
         return self.design is not None and self.has_squared_loss
+
+    @property
+    def has_one_curve(self) -> bool:
+        """Whether the model can be drawn as a curve: one number in, and one out."""
+        model = self.original
+        return (
+            len(model.inputs) == len(model.predictions) == 1 and model.inputs[0].name in self.dataset.numbers
+        )
+
+    @property
+    def has_a_rival(self) -> bool:
+        """Whether least squares is drawn beside it."""
+        return self.loss.resists_outliers and self.design is not None and self.has_one_curve
 
     @property
     def is_searchable(self) -> bool:
@@ -149,9 +172,21 @@ class Problem:
 
     @cached_property
     def constants(self) -> dict[Sym, float]:
-        """What stays fixed in a run: the frozen parameters and the scaling's statistics."""
+        """What stays fixed in a run: the frozen parameters, the scaling's statistics and the `dials`."""
         frozen = {parameter: value for parameter, value in self.start.items() if parameter not in self.free}
-        return {**frozen, **self.scaling.statistics}
+        return {**frozen, **self.scaling.statistics, **self.dials}
+
+    @cached_property
+    def dials(self) -> dict[Sym, float]:
+        """The constants of the loss, the penalty and the measures."""
+        used = [self.recipe.row_loss.expr, self.recipe.penalty]
+        return values_in([*used, THRESHOLD] if len(self.classes) == 2 else used, self.settings.constants)
+
+    @cached_property
+    def stiffness(self) -> Array:
+        """The penalty's curvature along each free parameter, in the units of XᵀX."""
+        penalised = np.array([parameter in self.recipe.penalised for parameter in self.free])
+        return np.asarray(penalised * 2 * (self.settings.l2 or 0) / self.known().of(self.recipe.factor))
 
     @cached_property
     def columns(self) -> dict[Sym, Array]:
@@ -179,10 +214,11 @@ class Problem:
     def loss_at(self, point: Array) -> float:
         return self.work_out(point).number(LOSS)
 
-    def losses_at(self, points: Array) -> Array:
-        """The loss over all training rows at each of many points."""
-        chunks = np.array_split(points, min(len(points), 1 + len(points) * self.rows // _CHUNK))
-        return np.concatenate([self.work_out(chunk.T[..., None])[LOSS].ravel() for chunk in chunks])
+    def losses_at(self, points: Array, rows: slice | None = None, loss: Sym = LOSS) -> Array:
+        """The loss at each of many points: by default, over all training rows."""
+        count = len(self.known(rows)[ONE])
+        chunks = np.array_split(points, min(len(points), 1 + len(points) * count // _CHUNK))
+        return np.concatenate([self.work_out(chunk.T[..., None], rows)[loss].ravel() for chunk in chunks])
 
     @cached_property
     def first_loss(self) -> float:

@@ -83,7 +83,8 @@ def work(expr: Expr) -> int:
         return 0
     columns = [arg for arg in expr.args if any(axis_of(symbol) == ROW for symbol in symbols(arg))]
     own = 4 if expr.name in FUNCTIONS else 2 * (len(columns) - 1)
-    return own + sum(map(work, columns)) if columns else 0
+    template = FUNCTIONS[expr.name].excel_array if expr.name in FUNCTIONS else ""
+    return max(1, template.count("{2}")) * (own + sum(map(work, columns))) if columns else 0
 
 
 def matrix_form(recipe: Recipe, design: Design) -> MatrixForm | None:

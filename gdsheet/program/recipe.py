@@ -15,6 +15,7 @@ from gdsheet.algebra.derivative import derivative
 from gdsheet.algebra.expression import (
     ONE,
     UNIT,
+    ZERO,
     Equation,
     Expr,
     Kind,
@@ -25,6 +26,7 @@ from gdsheet.algebra.expression import (
     symbols,
 )
 from gdsheet.algebra.simplify import add, coefficient, mul, number_of
+from gdsheet.methods.constants import L2
 from gdsheet.methods.losses import Loss
 from gdsheet.program.links import LINKS, Link
 from gdsheet.program.model import Model
@@ -32,6 +34,8 @@ from gdsheet.program.model import Model
 ROW_LOSS = Sym(Kind.ROW_LOSS)
 ROWS = Sym(Kind.ROWS)
 LOSS = Sym(Kind.LOSS)
+# The two parts of the loss.
+FIT_LOSS, PENALTY = Sym(Kind.MEASURE, "fit_loss"), Sym(Kind.MEASURE, "penalty")
 COUNT = Equation(ROWS, total(ONE))
 SIGMA = Sym(Kind.VALUE, "Σ")  # stands in for a sum over the rows
 
@@ -48,8 +52,21 @@ class Recipe:
     terms: Sequence[Equation]  # one per free parameter
     # How the loss changes with each equation's value: its δ, a residual, or for an activation a sum of δs.
     deltas: Mapping[Sym, Expr]
-    objective: Expr  # any expression of Σ row loss, N and the parameters
+    fit: Expr  # any expression of Σ row loss, N and the parameters
     gain: float  # the 2 of d(r²)/dr, which is applied once to the sum rather than to every row
+    penalised: Sequence[Sym] = ()  # the weights
+
+    @cached_property
+    def penalty(self) -> Expr:
+        return L2 * add(*(weight**2 for weight in self.penalised)) if self.penalised else ZERO
+
+    def penalty_slope(self, parameter: Sym) -> Expr:
+        return 2 * L2 * parameter if parameter in self.penalised else ZERO
+
+    @cached_property
+    def objective(self) -> Expr:
+        """What descent lowers."""
+        return self.fit + self.penalty if self.penalised else self.fit
 
     @property
     def forward(self) -> Sequence[Equation]:
@@ -71,24 +88,24 @@ class Recipe:
     @cached_property
     def factor(self) -> Expr:
         """What multiplies the sum of the rows' terms in a gradient."""
-        return mul(self.gain, derivative(with_total(self.objective, SIGMA), SIGMA))
+        return mul(self.gain, derivative(with_total(self.fit, SIGMA), SIGMA))
 
     @cached_property
     def totals(self) -> dict[Sym, Expr]:
         """The loss, and each parameter's gradient."""
-        outside = with_total(self.objective, SIGMA)
-        gradients = {
-            of(Kind.GRADIENT, term): add(
-                self.scaled_sum(total(term)), derivative(outside, of(Kind.PARAMETER, term))
-            )
-            for term, _ in self.terms
-        }
+        free = [of(Kind.PARAMETER, term) for term, _ in self.terms]
+        gradients = {of(Kind.GRADIENT, p): add(self.fit_slope(p), self.penalty_slope(p)) for p in free}
         return {LOSS: self.objective, **gradients}
+
+    def fit_slope(self, parameter: Sym) -> Expr:
+        """A parameter's gradient, without the penalty's part."""
+        outside = derivative(with_total(self.fit, SIGMA), parameter)
+        return add(self.scaled_sum(total(of(Kind.TERM, parameter))), outside)
 
     def scaled_sum(self, summed: Expr) -> Expr:
         """What the rows give a gradient, from the sum of their terms."""
-        if self.factor == UNIT:
-            return summed
+        if self.factor in (ZERO, UNIT):
+            return summed if self.factor == UNIT else ZERO
         return summed / ROWS if self.factor == 1 / ROWS else Op("mul", (self.factor, summed))
 
     @cached_property
@@ -104,10 +121,10 @@ class Recipe:
         }
         row_loss = substitute(self.row_loss.expr, logarithms | dict(self.residuals))
         predictions = dict(zip(self.model.predictions, values, strict=True))
-        return substitute(self.objective, {ROW_LOSS: substitute(row_loss, predictions)})
+        return substitute(self.fit, {ROW_LOSS: substitute(row_loss, predictions)})
 
 
-def build_recipe(model: Model, loss: Loss, free: Sequence[Sym]) -> Recipe:
+def build_recipe(model: Model, loss: Loss, free: Sequence[Sym], penalised: Sequence[Sym] = ()) -> Recipe:
     link = LINKS[loss.link]
     residuals = [
         Equation(Sym(Kind.RESIDUAL, actual.name), prediction - actual)
@@ -124,9 +141,9 @@ def build_recipe(model: Model, loss: Loss, free: Sequence[Sym]) -> Recipe:
         # Through a link and its own loss, the chain rule cancels to prediction − actual.
         gain, slopes = 1.0, errors
     backward, terms, deltas = _backpropagate(model, dict(zip(link.outputs(model), slopes, strict=True)), free)
-    objective = loss.objective(total(ROW_LOSS), ROWS)
+    fit = loss.objective(total(ROW_LOSS), ROWS)
     return Recipe(
-        model, link, residuals, Equation(ROW_LOSS, row_loss), backward, terms, deltas, objective, gain
+        model, link, residuals, Equation(ROW_LOSS, row_loss), backward, terms, deltas, fit, gain, penalised
     )
 
 

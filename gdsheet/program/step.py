@@ -28,4 +28,7 @@ def slopes(recipe: Recipe) -> list[Equation]:
 
 def step_of(recipe: Recipe, optimizer: Optimizer) -> Step:
     free = [of(Kind.PARAMETER, term) for term, _ in recipe.terms]
-    return Step([CLOCK, *optimizer.carries()], [*unpacked(free), *slopes(recipe), *optimizer.rules()])
+    return Step(
+        [CLOCK, *optimizer.carries()],
+        [*unpacked(free), *slopes(recipe), *optimizer.timing, *optimizer.rules()],
+    )

@@ -9,15 +9,17 @@ from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
-from gdsheet.algebra.expression import UNIT, ZERO, Equation, Expr, Kind, Sym, call
+from gdsheet.algebra.axes import total
+from gdsheet.algebra.expression import UNIT, ZERO, Equation, Expr, Kind, Sym, call, substitute
 from gdsheet.algebra.logic import above, all_of, at_most, cases, equal, fails, holds, is_error
 from gdsheet.algebra.numerals import Numeral, power_for, significant
 from gdsheet.algebra.program import Program
-from gdsheet.methods.optimizers import RATE, Optimizer
-from gdsheet.program import convergence, course
+from gdsheet.methods.optimizers import RATE, STEP_NUMBER, Optimizer
+from gdsheet.program import convergence, course, generalisation
 from gdsheet.program.convergence import LOWEST_LOSS, STEEPEST, Landmarks
-from gdsheet.program.course import FIRST_LOSS, NOISE
-from gdsheet.program.measures import CONSTANT_LOSS, RIGHT_ROWS
+from gdsheet.program.course import FIRST_LOSS, LAST_STEP, NOISE
+from gdsheet.program.generalisation import EARLIER_STEP
+from gdsheet.program.measures import CONSTANT_LOSS, RIGHT_CHANCE, RIGHT_ROWS
 from gdsheet.program.problem import Problem
 from gdsheet.program.recipe import LOSS, ROWS
 
@@ -35,6 +37,7 @@ class Advice(StrEnum):
     LARGER_RATE = "larger-rate"
     SMALLER_RATE = "smaller-rate"
     MORE_STEPS = "more-steps"
+    FEWER_STEPS = "fewer-steps"
 
 
 class Outcome(NamedTuple):
@@ -47,6 +50,16 @@ class Outcome(NamedTuple):
 OUTCOMES = {
     "uphill": Outcome(Status.DIVERGED, "uphill"),
     "undefined": Outcome(Status.DIVERGED, "undefined"),
+    "no_value": Outcome(Status.DIVERGED, "undefined"),
+    "overfits": Outcome(Status.NOT_CONVERGED, "overfits", Advice.FEWER_STEPS),
+    "overfits_at_once": Outcome(Status.NOT_CONVERGED, "overfits"),
+    "converged_overfits": Outcome(Status.CONVERGED, "overfits", Advice.FEWER_STEPS),
+    "converged_overfits_at_once": Outcome(Status.CONVERGED, "overfits"),
+    "lowest_point": Outcome(Status.CONVERGED, "optimum"),
+    "shallow": Outcome(Status.CONVERGED, "local-minimum"),
+    "saddle": Outcome(Status.NOT_CONVERGED, "saddle"),
+    "bottomless": Outcome(Status.NOT_CONVERGED, "no-optimum"),
+    "off_the_edge": Outcome(Status.DIVERGED, "undefined"),
     "converged": Outcome(Status.CONVERGED, "optimum"),
     "same_predictions": Outcome(Status.CONVERGED, "optimum"),
     "settled": Outcome(Status.CONVERGED, "settled"),
@@ -62,6 +75,7 @@ OUTCOMES = {
     "crawls_below_limit": Outcome(Status.NOT_CONVERGED, "crawls", Advice.LARGER_RATE),
     "crawls": Outcome(Status.NOT_CONVERGED, "crawls", Advice.LARGER_RATE),
     "arrived": Outcome(Status.NOT_CONVERGED, "learnt"),
+    "calmed": Outcome(Status.NOT_CONVERGED, "learnt"),
     "sorted": Outcome(Status.NOT_CONVERGED, "learnt"),
     "learnt": Outcome(Status.NOT_CONVERGED, "learnt"),
     "falling": Outcome(Status.NOT_CONVERGED, "still-falling", Advice.MORE_STEPS),
@@ -83,7 +97,20 @@ class Verdict:
 
     @property
     def has_limit(self) -> bool:
-        return self.landmarks.curvature and self.optimizer.stability is not None and not self.problem.batched
+        steady = not self.problem.batched and self.optimizer.schedule is None
+        return self.landmarks.curvature and self.optimizer.stability is not None and steady
+
+    @property
+    def floor(self) -> Expr:
+        """What the loss cannot fall below."""
+        return ZERO
+
+    @staticmethod
+    def evidence(problem: Problem, landmarks: Landmarks) -> Program:
+        """What the verdict on any optimiser's run draws on."""
+        equations = [course.last_mark(problem), *convergence.equations(problem, landmarks)]
+        equations += [*course.equations(ZERO), *(generalisation.equations() if problem.test_rows else ())]
+        return Program(equations, problem.program)
 
     @cached_property
     def tests(self) -> dict[str, Expr]:
@@ -120,20 +147,33 @@ class Verdict:
             }
         if self.problem.classes:
             quoted |= {"right": Numeral(RIGHT_ROWS, ZERO, ZERO), "rows": Numeral(ROWS, ZERO, ZERO)}
+        if self.problem.test_rows:
+            quoted["best"] = Numeral(EARLIER_STEP, ZERO, ZERO)
         return quoted
 
     def _certain(self) -> Cases:
-        problem, landmarks = self.problem, self.landmarks
         yield "uphill", above(0, RATE)
         yield "undefined", is_error(FIRST_LOSS)
-        if landmarks.optimum and landmarks.collinear:
-            yield "same_predictions", convergence.predicts_as_the_optimum(problem)
-        elif landmarks.optimum:
-            yield "converged", convergence.reaches_the_optimum()
-        else:
-            # Where the loss has no lowest point, the gradient fades all the same.
-            unbounded = [fails(holds(test)) for _, test in self._unbounded()]
-            yield "settled", all_of(convergence.has_settled(problem), *unbounded)
+        key, arrived = self._arrival()
+        if self.problem.test_rows:
+            overfits, improved = generalisation.overfits(self.problem), above(EARLIER_STEP, 0)
+            yield "converged_overfits", all_of(arrived, overfits, improved)
+            yield "converged_overfits_at_once", all_of(arrived, overfits)
+            yield "overfits", all_of(overfits, improved)
+            yield "overfits_at_once", overfits
+        yield key, arrived
+        yield from self._rose()
+
+    def _arrival(self) -> tuple[str, Expr]:
+        if self.landmarks.optimum and self.landmarks.collinear:
+            return "same_predictions", convergence.predicts_as_the_optimum(self.problem)
+        if self.landmarks.optimum:
+            return "converged", convergence.reaches_the_optimum()
+        # Where the loss has no lowest point, the gradient fades all the same.
+        unbounded = [fails(holds(test)) for _, test in self._unbounded()]
+        return "settled", all_of(convergence.has_settled(self.problem), *unbounded)
+
+    def _rose(self) -> Cases:
         rose = fails(holds(at_most(LOSS, self._ceiling)))
         if self.has_limit:
             yield "past_limit", all_of(rose, above(RATE, STABLE_RATE))
@@ -148,10 +188,14 @@ class Verdict:
         return call("max", ceiling, CONSTANT_LOSS, 1.5 * LOWEST_LOSS if self.problem.is_least_squares else 0)
 
     def _unbounded(self) -> Cases:
-        if self.problem.loss.link and self.problem.classes:
-            yield "separable" if self.problem.design else "all_right", equal(RIGHT_ROWS, ROWS)
+        problem = self.problem
+        if problem.loss.link and problem.classes:
+            right = equal(RIGHT_ROWS, ROWS)
+            if len(problem.classes) == 2:  # larger weights help only the rows on their own side of ½
+                right = all_of(right, equal(total(above(RIGHT_CHANCE, 0.5)), ROWS))
+            yield "separable" if problem.design else "all_right", convergence.unpenalised(problem, right)
         if self.landmarks.escape:
-            yield "no_optimum", convergence.has_no_optimum()
+            yield "no_optimum", convergence.unpenalised(problem, convergence.has_no_optimum())
 
     def _without_an_answer(self) -> Cases:
         yield from self._unbounded()
@@ -161,13 +205,13 @@ class Verdict:
     def _on_the_way(self) -> Cases:
         falling = course.keeps_falling()
         if self.problem.batched:
-            yield "crawls", all_of(falling, course.is_far_from_done())
-            yield self._learnt()
+            yield "crawls", all_of(falling, course.is_far_from_done(self.floor))
+            yield from self._learnt()
             yield "falling", all_of(falling, course.falls_past_the_jitter())
-            yield "bounces", course.has_bounced_back()
+            yield "bounces", course.has_bounced_back(self.floor)
             return
         if self.optimizer.is_plain:
-            yield "zigzags", course.stepped_over_a_lower_point()
+            yield "zigzags", course.stepped_over_a_lower_point(self.floor)
         if self.has_limit:
             yield "unstable", at_most(STABLE_RATE, 1.00001 * RATE)
         if self.has_limit and self.optimizer.is_plain:
@@ -176,21 +220,21 @@ class Verdict:
             yield "crawls_below_limit", all_of(above(STABLE_RATE, 3.0001 * RATE), short)
             yield "falling", falling
             return
-        far = UNIT if self.optimizer.is_plain else course.is_far_from_done()
+        far = UNIT if self.optimizer.is_plain else course.is_far_from_done(self.floor)
         yield "crawls", all_of(falling, course.steps_are_timid(), far)
         yield "falling", all_of(falling, course.ends_downhill())
-        yield "bounces", course.has_bounced_back()
+        yield "bounces", course.has_bounced_back(self.floor)
 
-    def _learnt(self) -> tuple[str, Expr]:
+    def _learnt(self) -> Cases:
         """Mini-batches never settle, so they are asked only to get most of the way."""
-        if self.problem.is_least_squares:
-            return "arrived", at_most(LOSS - LOWEST_LOSS, 0.05 * (CONSTANT_LOSS - LOWEST_LOSS))
-        return "sorted" if self.problem.classes else "learnt", at_most(LOSS, 0.2 * CONSTANT_LOSS)
-
-
-def evidence(problem: Problem, landmarks: Landmarks) -> Program:
-    """What the verdict on any optimiser's run draws on."""
-    return Program([*convergence.equations(problem, landmarks), *course.equations()], problem.program)
+        if not self.problem.is_least_squares:
+            yield "sorted" if self.problem.classes else "learnt", at_most(LOSS, 0.2 * CONSTANT_LOSS)
+            return
+        near = at_most(LOSS - LOWEST_LOSS, 0.05 * (CONSTANT_LOSS - LOWEST_LOSS))
+        if schedule := self.optimizer.schedule:
+            first, last = (substitute(schedule, {STEP_NUMBER: step}) for step in (ZERO, LAST_STEP))
+            yield "calmed", all_of(near, at_most(last, 0.2001 * first))
+        yield "arrived", near
 
 
 # With their digits. The nudge keeps rounding from deciding a case such as half of 0.5.

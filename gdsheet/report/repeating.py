@@ -4,9 +4,7 @@ import re
 from collections.abc import Mapping
 
 from gdsheet.descent.run import Run
-from gdsheet.settings import OPTIONS, Contender, flag, quoted
-
-_WORDS_ONLY = ("title", "lang", "introduction", "credit", "questions", "rate_symbol")
+from gdsheet.settings import OPTIONS, WORDS_ONLY, Contender, flag, quoted
 
 
 def options_for(run: Run, given: Mapping[str, object]) -> str:
@@ -24,12 +22,20 @@ def options_for(run: Run, given: Mapping[str, object]) -> str:
         chosen["scale"] = "standard"
     if settings.compare and not settings.learning_rate:
         chosen["compare"] = tuple(Contender(each.optimizer.name, each.rate) for each in run.contenders)
+    return as_words({name: value for name, value in {**given, **chosen}.items() if name not in WORDS_ONLY})
+
+
+def as_words(options: Mapping[str, object]) -> str:
+    """Checked options, as they are typed in a shell."""
     words = []
     for name in OPTIONS:
-        value = {**given, **chosen}.get(name, False)
-        if value is not False and name not in _WORDS_ONLY:
+        if (value := options.get(name, False)) is not False:
             words += [flag(name)] if value is True else [flag(name), _typed(value)]
-    return " ".join(word if re.fullmatch(r"[\w./:+-]+", word) else quoted(word) for word in words)
+    return " ".join(map(word, words))
+
+
+def word(text: str) -> str:
+    return text if re.fullmatch(r"[\w./:+-]+", text) else quoted(text)
 
 
 def _typed(value: object) -> str:

@@ -7,14 +7,20 @@ from gdsheet.algebra.numerals import typed
 from gdsheet.algebra.to_text import text
 from gdsheet.descent.run import Run
 from gdsheet.locales import Catalogue, first_few
+from gdsheet.methods.constants import L2
 from gdsheet.program.dataset import Dataset
+from gdsheet.program.generalisation import BEST_TEST_LOSS
 from gdsheet.report.repeating import options_for
 from gdsheet.report.verdict import remedies, sentence
 from gdsheet.report.wording import (
     READABLE_PARAMETERS,
+    baseline_key,
     contender_name,
     fitted_text,
+    measure_meaning,
+    measure_text,
     model_lines,
+    penalty_units,
     units_text,
 )
 
@@ -22,13 +28,17 @@ from gdsheet.report.wording import (
 def summary(run: Run, options: Mapping[str, object], say: Catalogue) -> list[tuple[str, str]]:
     """Pairs of a label and a line. A line that continues the one above has an empty label."""
     sections = {
-        "model": _model(run, say),
-        "data": _data(run, say),
+        "model" if run.problem.typed else "function": _model(run, say),
+        "data": _data(run, say) if len(run.problem.dataset) else [],
         "descent": _descent(run, say),
-        "result": _result(run, say),
-        "exact" if run.problem.design else "best": [_fit(run, run.exact, run.exact_loss, say)]
+        "result": [_fit(run, run.result, run.final_loss, say)],
+        "exact" if run.problem.design or run.landscape.landmarks.curvature else "best": [
+            _fit(run, run.exact, run.exact_loss, say)
+        ]
         if run.exact
         else [],
+        "quality": list(_quality(run, say, test=False)),
+        "tested": _tested(run, say),
         "compared": [
             say("summary.fit", fit=contender_name(other, say), loss=typed(other.final_loss))
             for other in run.contenders
@@ -73,13 +83,19 @@ def _descent(run: Run, say: Catalogue) -> list[str]:
     problem = run.problem
     lines = [
         say(
-            "summary.descent",
+            "summary.descent" if problem.typed else "summary.descent_of_function",
             optimizer=say(f"optimizer.{run.optimizer.name}.name"),
             loss=say(f"loss.{problem.loss.name}.name"),
             rate=f"{run.rate:g}",
             steps=run.steps,
         )
     ]
+    if run.optimizer.schedule:
+        rates = {"first": typed(run.rates[0], 3), "last": typed(run.rates[-2], 3)}
+        lines.append(say("summary.schedule", factor=text(run.optimizer.schedule), **rates))
+    if problem.recipe.penalised:
+        strength = typed(problem.dials[L2])
+        lines.append(say("summary.penalty", strength=strength, units=penalty_units(problem, say)))
     if problem.batched:
         lines.append(say("summary.batches", size=problem.batch_size, steps=problem.steps_per_epoch))
     if terms := list(dict.fromkeys(text(column.term) for column in problem.scaling.columns)):
@@ -89,15 +105,26 @@ def _descent(run: Run, say: Catalogue) -> list[str]:
     return lines
 
 
-def _result(run: Run, say: Catalogue) -> list[str]:
-    lines = [_fit(run, run.result, run.final_loss, say)]
-    if run.accuracy is not None:
-        lines.append(say("summary.accuracy", share=run.accuracy))
-    if run.test_accuracy is not None:
-        lines.append(say("summary.test_accuracy", share=run.test_accuracy))
-    elif run.test_loss is not None:
-        lines.append(say("summary.test_loss", loss=typed(run.test_loss)))
-    return lines
+def _quality(run: Run, say: Catalogue, *, test: bool) -> Iterator[str]:
+    """What each measure means is said once, with the training rows."""
+    for measure in run.problem.measures:
+        if measured := run.measured(measure, test=test):
+            yield say(
+                "summary.measure_again" if test else "summary.measure",
+                name=say(f"measure.{measure.name}.name"),
+                value=measure_text(measure, measured.value),
+                baseline=say(baseline_key(run.problem)),
+                plain=measure_text(measure, measured.baseline),
+                meaning=measure_meaning(measure, run.problem, say),
+            )
+
+
+def _tested(run: Run, say: Catalogue) -> list[str]:
+    if run.test_loss is None:
+        return []
+    lowest = typed(run.values.number(BEST_TEST_LOSS))
+    losses = say("summary.test_loss", loss=typed(run.test_loss), lowest=lowest, step=run.best_step)
+    return [*_quality(run, say, test=True), losses]
 
 
 def _fit(run: Run, parameters: dict[str, float], loss: float, say: Catalogue) -> str:

@@ -12,7 +12,6 @@ from gdsheet.descent.rounding import round_down
 from gdsheet.descent.run import Run
 from gdsheet.descent.tuning import run_with
 from gdsheet.locales import Catalogue, Message
-from gdsheet.methods.optimizers import OPTIMIZERS
 from gdsheet.program.verdict import Advice, Status
 
 # Shrinking the error ten-thousandfold takes about this many steps per unit of 1 / (rate × curvature).
@@ -33,7 +32,9 @@ def sentence(run: Run, say: Catalogue) -> str:
 
 def remedies(run: Run) -> Iterator[Message]:
     problem, dependent = run.problem, run.landscape.dependent
-    if run.status != Status.CONVERGED and run.outcome.reason not in ("learnt", "no-optimum"):
+    if run.outcome.reason == "overfits":
+        yield Message("remedy.more_penalty" if problem.settings.l2 else "remedy.penalty")
+    elif run.status != Status.CONVERGED and run.outcome.reason not in ("learnt", "no-optimum", "saddle"):
         yield from _for_a_poor_run(run)
     elif (
         problem.is_curve and run.exact and run.final_loss > 1.01 * run.exact_loss + 1e-9 * problem.first_loss
@@ -41,7 +42,13 @@ def remedies(run: Run) -> Iterator[Message]:
         yield Message("remedy.local_minimum")
     if run.cut_short:
         yield Message("remedy.cut_short", steps=run.steps)
-    if not problem.is_network and len(problem.free) > problem.rows * len(problem.model.predictions):
+    used = {
+        symbol.owner for each in (run, *run.contenders) for symbol in each.optimizer.constants | problem.dials
+    }
+    if unused := [name for name in problem.settings.constants if name not in used]:
+        yield Message("remedy.unused_constant", names=unused)
+    equations = problem.rows * len(problem.model.predictions)
+    if not problem.is_network and not problem.settings.l2 and 0 < equations < len(problem.free):
         yield Message("remedy.underdetermined", parameters=len(problem.free), rows=problem.rows)
     elif dependent:
         yield Message("remedy.collinear", names=[parameter.name for parameter in dependent])
@@ -53,7 +60,15 @@ def _for_a_poor_run(run: Run) -> Iterator[Message]:
         yield Message("remedy.stuck")
     elif problem.is_curve and (remedy := _for_a_curve(run)):
         yield remedy
-    elif not problem.is_curve and not problem.scaling.columns and problem.scaling_would_help():
+    elif (
+        problem.loss.name == "mae"
+        and run.outcome.reason in ("overshoots", "unsettled")
+        and not run.optimizer.schedule
+    ):
+        yield Message("remedy.kink")
+    elif (
+        problem.rows and not problem.is_curve and not problem.scaling.columns and problem.scaling_would_help()
+    ):
         yield Message("remedy.unscaled")
     elif curvatures is not None and _SETTLING * curvatures[0] / curvatures[-1] > STEP_COUNTS[-1]:
         yield Message("remedy.valley", ratio=f"{curvatures[0] / curvatures[-1]:,.0f}")
@@ -74,6 +89,6 @@ def _for_a_curve(run: Run) -> Message | None:
         return Message("remedy.curve")
     if run.optimizer.is_plain and run.steps >= _LONG_RUN:
         # Momentum usually helps here but not always, so it is tried before it is named.
-        tried = run_with(run.landscape, OPTIMIZERS["momentum"], None, run.steps)
+        tried = run_with(run.landscape, run.optimizers["momentum"], None, run.steps)
         return Message("remedy.curved_valley") if tried.final_loss < run.final_loss else None
     return None

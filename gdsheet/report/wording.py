@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Mapping
+from textwrap import shorten
 
-from gdsheet.algebra.expression import Equation, Expr, Kind, Op, Sym, substitute, symbols, wrap
+from gdsheet.algebra.expression import Equation, Expr, Kind, Op, Sym, operands, substitute, symbols, wrap
 from gdsheet.algebra.numerals import typed
 from gdsheet.algebra.simplify import tidy
 from gdsheet.algebra.to_text import text
 from gdsheet.descent.reading import DEFAULT_ACTIVATION
 from gdsheet.descent.run import Run
 from gdsheet.locales import Catalogue, first_few
+from gdsheet.program.measures import Measure
 from gdsheet.program.problem import Problem
 
 # With more parameters than this, a fitted equation is too long to read as one line.
@@ -29,13 +31,19 @@ def equation_text(equation: Equation) -> str:
 def model_lines(problem: Problem, say: Catalogue) -> list[str]:
     """The model's equations, or for a large generated one, its shape."""
     settings, model = problem.settings, problem.original
+    if not problem.typed:
+        return [f"E = {text(problem.recipe.objective)}"]
     if (
         settings.model
         or len(problem.typed) == 1
         or (len(problem.typed) <= 4 and problem.loss.link != "softmax")
     ):
         return [equation_text(equation) for equation in problem.typed]
-    sizes = [len(model.inputs), *(settings.hidden or ()), len(model.predictions)]
+    sizes = [
+        len(operands(model.equations[0].expr, "add")) - 1,
+        *(settings.hidden or ()),
+        len(model.predictions),
+    ]
     functions = [settings.activation or DEFAULT_ACTIVATION] * bool(settings.hidden)
     return [
         say(
@@ -79,7 +87,41 @@ def units_text(problem: Problem) -> list[str]:
 
 
 def title_of(problem: Problem, say: Catalogue) -> str:
-    return problem.settings.title or say("summary.title", source=problem.dataset.source)
+    source = problem.dataset.source or shorten(text(problem.recipe.objective), 60, placeholder=" …")
+    return problem.settings.title or say("summary.title", source=source)
+
+
+def baseline_key(problem: Problem) -> str:
+    """Of the words for a model that ignores its inputs."""
+    return "measure.commonest" if problem.classes else "measure.mean"
+
+
+def measure_meaning(measure: Measure, problem: Problem, say: Catalogue) -> str:
+    positive = problem.classes[-1] if problem.classes else ""
+    return say(f"measure.{measure.name}.meaning", target=problem.dataset.targets, positive=positive)
+
+
+def measure_text(measure: Measure, value: float) -> str:
+    if not math.isfinite(value):
+        return "—"
+    return f"{value:.1%}" if measure.is_share else typed(value, 4)
+
+
+def constant_name(symbol: Sym, run: Run, say: Catalogue) -> str:
+    users = [each.optimizer.name for each in (run, *run.contenders) if symbol in each.optimizer.constants]
+    if not users:
+        return say(f"constant.{symbol.owner}.name", letter=symbol.name)
+    names = [say(f"optimizer.{user}.name") for user in dict.fromkeys(users)]
+    return say("start.constant", letter=symbol.name, optimizers=names)
+
+
+def constant_meaning(symbol: Sym, problem: Problem, say: Catalogue) -> str:
+    key, positive = f"constant.{symbol.owner}.meaning", problem.classes[-1] if problem.classes else ""
+    return say(key, positive=positive) if key in say.entries else ""
+
+
+def penalty_units(problem: Problem, say: Catalogue) -> str:
+    return say("summary.penalty_scaled" if problem.scaling.conversions else "summary.penalty_raw")
 
 
 def contender_name(run: Run, say: Catalogue) -> str:

@@ -1,48 +1,58 @@
 """The whole workbook: which sheets it has, and what each takes from the others."""
 
-from dataclasses import dataclass
 from functools import partial
 
-from gdsheet.algebra.expression import Expr, Sym
-from gdsheet.descent.plan import SHOWN, Way
+from gdsheet.algebra.expression import Expr
+from gdsheet.descent.plan import SHOWN, Plan, Way
 from gdsheet.descent.run import Run
 from gdsheet.methods.optimizers import RATE
+from gdsheet.program.function import FunctionProblem
 from gdsheet.report.addresses import Addresses
-from gdsheet.workbook.cells import Cells, Name
+from gdsheet.workbook import function_book
+from gdsheet.workbook.cells import Scope
+from gdsheet.workbook.product import Workbook, address_in
 from gdsheet.workbook.setup import Setup
 from gdsheet.workbook.sheets import (
     answer,
     compare,
     data,
     descent,
-    epochs,
     exact,
     faults,
+    guide,
     inspect,
+    quality,
     readings,
     result,
-    start,
     steps,
     surface,
     verdict,
 )
 from gdsheet.workbook.sheets.descent import Track
 from gdsheet.workbook.sheets.figures import Charts
+from gdsheet.workbook.sheets.marks import Marks
+from gdsheet.workbook.sheets.start import Findings, Start
+from gdsheet.workbook.styles import NOTE
 from gdsheet.workbook.sums import FromProducts, InOneCell, Sums
-from gdsheet.workbook.xlsx.book import Sheet
 from gdsheet.workbook.xlsx.package import Package
 
-
-@dataclass(frozen=True)
-class Workbook:
-    package: Package
-    addresses: Addresses
+_TABS = ("start", "data", "steps", "descent", "inspect", "surface", "compare", "result")
+_FEW_PARAMETERS, _PRINTED_ROWS = 6, 85
 
 
 def build_workbook(run: Run) -> Workbook:
-    setup = Setup(run)
-    setup.plan.refuse_if_too_large(run.steps)
-    return _Assembly(setup).workbook()
+    problem = run.problem
+    Plan(problem).refuse_if_too_large(run.steps)
+    if isinstance(problem, FunctionProblem):
+        return function_book.build(run)
+    optional = {
+        "compare": run.contenders,
+        "exact": run.landscape.is_solvable or run.landscape.rival,
+        "epochs": problem.batched,
+        "testing": problem.test_rows,
+    }
+    tabs = [key for key in (*_TABS, "exact", "epochs", "testing", "workings") if optional.get(key, True)]
+    return _Assembly(Setup(run, tabs)).workbook()
 
 
 class _Assembly:
@@ -69,59 +79,68 @@ class _Assembly:
 
     def _track(self, run: Run, rate: Expr, number: int = 0) -> Track:
         """The main descent is number 0. A contender is written out only if there is no other way."""
-        setup = self.setup
-
-        def tab(key: str) -> Sheet:
-            main = setup.tabs[key]
-            return setup.book.sheet(f"{main.name} {number}", handout=False) if number else main
-
+        setup, table = self.setup, self.readings
         scope, written = {**setup.scope, RATE: rate}, {}
         if not number or not self.plan.is_compact:
-            written = steps.write(setup, tab("steps"), run, self.readings, scope, self.rest)
-        lines = descent.write(setup, tab("descent"), run, scope, written, self.sums)
-        if not setup.problem.batched:
-            return Track(written, lines, lines)
-        return Track(written, lines, epochs.write(setup, tab("epochs"), run, self.readings, lines, self.sums))
+            written = steps.write(setup, setup.tab("steps", number), run, table, scope, self.rest)
+        marks = lines = descent.write(setup, setup.tab("descent", number), run, scope, written, self.sums)
+        if setup.problem.batched:
+            marks = Marks(setup, setup.tab("epochs", number), run, table, lines).of_training_rows(self.sums)
+        if (rows := setup.problem.test_rows) and not number:
+            marks = marks | Marks(setup, setup.tab("testing"), run, table, lines).of_test_rows(
+                rows, self._sums(rows)
+            )
+        return Track(written, lines, marks)
 
     def workbook(self) -> Workbook:
         setup, table = self.setup, self.readings
         main = self._track(setup.run, setup.rate)
         final = descent.last_step(setup, main.steps)
         outcome = result.write(setup, table, main, final)
-        solved = self.exact.solve(final, outcome.review.rows) if self.exact else {}
-        outcome.review.scope |= solved
-        sentence = verdict.write(setup, outcome.review)
-        best = answer.find(setup, table, outcome.review, sentence.converged)
+        review = outcome.review
+        review.scope |= self.exact.solve(final, review.rows) if self.exact else {}
+        sentence = verdict.write(setup, review)
+        best = answer.find(setup, table, review, sentence.converged)
         warning = faults.in_the_table(setup, self.data.typed, table)
         self.data.finish(table, warning)
         shown = inspect.write(setup, table, main, self.rest)
 
-        charts = Charts(setup, table, shown.point, final)
-        fit, *more = charts.fit()
-        pictures = [fit, charts.loss(main), *more, charts.path(main)]
-        surface.write(
-            setup, main.steps, outcome.review, self.sums if isinstance(self.sums, FromProducts) else None
-        )
+        charts = Charts(setup, table, shown.point, final, main)
+        fit, *more = charts.fit(review.scope)
+        pictures = [fit, charts.loss(review.scope), *more, charts.weights() or charts.path()]
+        products = self.sums if isinstance(self.sums, FromProducts) else None
+        surface.write(setup, main.steps, final, *surface.of_a_table(setup, review, final, products))
         if setup.run.contenders:
-            sheet = compare.CompareSheet(setup)
-            runs = zip(setup.run.contenders, sheet.rates, strict=True)
-            tracks = [self._track(run, rate, number) for number, (run, rate) in enumerate(runs, 1)]
-            pictures.insert(0, sheet.finish(tracks, charts))
-        start.write(setup, start.Findings(outcome, sentence, best, warning, shown.gradient_check, pictures))
+            pictures.insert(0, compare.write(setup, self._track, charts))
+        findings = Findings(review, sentence, best, warning, shown.gradient_check, pictures)
+        _put_start(Start(setup, findings), outcome, dict(final))
         names = {key: sheet.name for key, sheet in setup.tabs.items()}
-        return Workbook(Package(setup.book), Addresses(partial(self._address, main), names))
+        return Workbook(Package(setup.book), Addresses(partial(address_in, setup, main), names))
 
-    def _address(self, track: Track, symbol: Sym, step: int, row: int | None) -> str | None:
-        if isinstance(name := self.setup.scope.get(symbol), Name):
-            return self.setup.book.places[name.name].loose.spell(None)
-        every = track.written.get(symbol)
-        if every is not None and step >= len(every):
-            every = track.steps.get(symbol)
-        if every is None:
-            return None
-        cells: Cells = every[step]
-        if len(cells) > 1 and row is None:
-            count = len(self.setup.run.batches[step]) if self.setup.problem.batched else None
-            return cells[:count].whole.loose.spell(None)
-        place = row if row and len(cells) > 1 else 0
-        return cells.at(place).loose.spell(None) if place < len(cells) else None
+
+def _put_start(start: Start, outcome: result.Result, final: Scope) -> None:
+    panel, problem = start.panel, start.problem
+    few = len(problem.parameters) <= _FEW_PARAMETERS
+    start.opening("start.what", with_losses=not few)
+    start.controls.put(outcome.review.scope, "start.shown_aside")
+    if few:
+        panel.space()
+        start.parameters()
+    else:
+        panel.paragraph(start.say("start.starts_below"), NOTE)
+    start.check()
+    quality.put(panel, outcome)
+    guide.things_to_try(
+        panel, "try_spare" if problem.settings.spare_rows else "try_row" if problem.is_network else "try_data"
+    )
+    guide.mathematics(panel)
+    guide.prediction(panel, final)
+    guide.colours(panel)
+    guide.sheets(panel)
+    panel.stack.print_to_here()
+    if not few:
+        panel.section("parameters")
+        start.parameters()
+    if panel.stack.bottom < _PRINTED_ROWS:
+        panel.stack.print_to_here()
+    start.finish()

@@ -18,8 +18,10 @@ import numpy as np
 from gdsheet.algebra.axes import ROW, of, with_sums
 from gdsheet.algebra.expression import Expr, Kind, Sym, substitute
 from gdsheet.methods.optimizers import GRADIENT, PARAMETERS
-from gdsheet.program.recipe import LOSS, ROW_LOSS
+from gdsheet.program.recipe import FIT_LOSS, LOSS, PENALTY, ROW_LOSS
+from gdsheet.workbook.cells import Cells
 from gdsheet.workbook.layout import NARROW, Heading, Listing, Places, Stack, area, put_across
+from gdsheet.workbook.objective import penalty_in_cells
 from gdsheet.workbook.rows import Placed, RowSet, put_rows
 from gdsheet.workbook.styles import LABEL, SECTION, Role
 from gdsheet.workbook.sums import Point, Sums
@@ -99,14 +101,27 @@ class Block:
         def summed(body: Expr) -> Expr:
             return shown.total(body, {}) + rest[body] if body in rest else shown.total(body, {})
 
-        losses = self.places[ROW_LOSS]
+        recipe, scope, losses = self.words.problem.recipe, {**scope, **point}, self.places[ROW_LOSS]
         before = self.listing.columns[self.listing.columns.index(losses) - 1]
-        before.on(self.parts[GRADIENT]).label(self.words.loss)
-        placed = {}
-        for symbol, expr in self.words.problem.recipe.totals.items():
-            places = losses.on(self.parts[GRADIENT]) if symbol == LOSS else self.under(symbol, GRADIENT)
-            style = (Role.ERROR if symbol == LOSS else Role.GRADIENT).strong.but(line="above")
-            placed[symbol] = places.put(substitute(with_sums(expr, summed), {**scope, **point}), style)
+        for line, label in self.words.loss_lines.items():
+            before.on(self.parts[line]).label(label)
+
+        def put(column: Places, fit: Expr, penalty: Expr, role: Role) -> Cells:
+            whole = substitute(with_sums(fit, summed), scope)
+            if recipe.penalised:
+                whole = column.on(self.parts[FIT_LOSS]).put(whole, role.cell.but(line="above"))
+                whole += column.on(self.parts[PENALTY]).put(penalty, role.cell)
+            return column.on(self.parts[GRADIENT]).put(whole, role.strong.but(line="above"))
+
+        placed = {LOSS: put(losses, recipe.fit, penalty_in_cells(self.words.problem, scope), Role.ERROR)}
+        for parameter in self.words.problem.free:
+            column, penalty = (
+                self.under(parameter, "rows"),
+                substitute(recipe.penalty_slope(parameter), scope),
+            )
+            placed[of(Kind.GRADIENT, parameter)] = put(
+                column, recipe.fit_slope(parameter), penalty, Role.GRADIENT
+            )
         return placed
 
     def _put_rest(self, point: Point) -> dict[Expr, Expr]:

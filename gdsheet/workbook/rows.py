@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from gdsheet.algebra.axes import ROW, axis_of, with_sums
 from gdsheet.algebra.expression import ONE, Expr, Kind, Num, Op, Sym, rewrite, substitute, symbols
 from gdsheet.algebra.logic import if_error
-from gdsheet.methods.optimizers import TIME
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.cells import Cells, Scope
 from gdsheet.workbook.layout import Listing, Places
@@ -27,7 +26,7 @@ def in_cells(expr: Expr, scope: Mapping[Sym, Expr], *, may_vanish: bool = False)
         match node:
             case Op("pow", (Sym() as base, Num(2))) if may_vanish:
                 return scope[base] * scope[base]
-            case Op("pow", (_, exponent)) if TIME in symbols(exponent):
+            case Op("pow", (_, exponent)) if any(symbol.kind == Kind.TIME for symbol in symbols(exponent)):
                 return if_error(substitute(node, scope), 0)
         return scope.get(node) if isinstance(node, Sym) else None
 

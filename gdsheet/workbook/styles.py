@@ -6,6 +6,7 @@ from typing import Any
 
 INK, GREY, RULE = "1F2933", "616E7C", "CBD2D9"
 ROW_HEIGHT = 16.5
+WITHHELD = "—"  # in place of a number that cannot be had
 # Left as General, a TRUE under a conditional format crashes LibreOffice 7.4 when it is first drawn.
 LOGICAL = '"TRUE";"TRUE";"FALSE"'
 

@@ -9,11 +9,12 @@ from gdsheet.algebra.expression import ONE, Equation, Expr, Kind, Sym, symbols
 from gdsheet.algebra.to_text import text
 from gdsheet.algebra.tokens import display_width
 from gdsheet.locales import Catalogue
-from gdsheet.methods.optimizers import GRADIENT, RATE, Optimizer
+from gdsheet.methods.constants import L2
+from gdsheet.methods.optimizers import GRADIENT, RATE, STEP_NUMBER, STEP_RATE, Optimizer
 from gdsheet.program.layers import inputs_of
 from gdsheet.program.model import SHIFT, SOFTMAX_TOTAL
 from gdsheet.program.problem import Problem
-from gdsheet.program.recipe import LOSS, SIGMA
+from gdsheet.program.recipe import FIT_LOSS, PENALTY, SIGMA
 from gdsheet.workbook.layout import Heading
 from gdsheet.workbook.styles import Role
 from gdsheet.workbook.xlsx.book import COLUMN_WIDTH
@@ -25,7 +26,7 @@ ROLES = {
     **dict.fromkeys([Kind.VALUE, Kind.NET, Kind.SHIFT, Kind.PREDICTION], Role.FORWARD),
     **dict.fromkeys([Kind.RESIDUAL, Kind.LOGARITHM, Kind.ROW_LOSS, Kind.LOSS], Role.ERROR),
     **dict.fromkeys([Kind.DELTA, Kind.TERM, Kind.GRADIENT, Kind.STATE], Role.GRADIENT),
-    **dict.fromkeys([Kind.PARAMETER, Kind.UPDATE, Kind.NEXT], Role.PARAMETER),
+    **dict.fromkeys([Kind.PARAMETER, Kind.UPDATE, Kind.NEXT, Kind.RATE], Role.PARAMETER),
     **dict.fromkeys(_MEASURES, Role.DATA),
 }
 
@@ -38,7 +39,7 @@ class Column(NamedTuple):
 
     @property
     def role(self) -> Role:
-        return ROLES[self.symbol.kind]
+        return Role.ERROR if self.symbol == PENALTY else ROLES[self.symbol.kind]
 
     @property
     def head(self) -> Heading:
@@ -54,7 +55,8 @@ class Words:
         self.say = say
         model = problem.model
         self.names: dict[Sym, str] = {RATE: problem.settings.rate_symbol, ROW: say("column.counted")}
-        self.names |= {SHIFT: say("column.shift")}
+        self.names |= {SHIFT: say("column.shift"), STEP_NUMBER: say("word.step")}
+        self.names[STEP_RATE] = f"{self.names[RATE]}ₜ"
         if SHIFT in model.definitions:
             self.names[SOFTMAX_TOTAL] = say("column.softmax_total")
         for target in model.targets:
@@ -124,6 +126,14 @@ class Words:
         spelt = text(optimizer.update, names).replace("·", " × ")
         return spelt if display_width(spelt) <= 16 else self.say("column.update")
 
+    def rate_columns(self, optimizer: Optimizer) -> list[Column]:
+        """With a schedule, the step's own rate."""
+        return [
+            Column(symbol, self.spell(symbol), self.say("group.rate"), expr)
+            for symbol, expr in optimizer.timing
+            if symbol == STEP_RATE
+        ]
+
     def owned(self, symbol: Sym) -> str:
         """The heading of one parameter's gradient, state, update or next value."""
         if symbol.kind == Kind.STATE:
@@ -136,11 +146,36 @@ class Words:
 
     @property
     def gradient(self) -> str:
-        return self.summed("column.gradient", self.problem.recipe.scaled_sum(SIGMA))
+        recipe = self.problem.recipe
+        slope = recipe.scaled_sum(SIGMA)
+        return self.summed("column.gradient", slope + self._penalty_slope if recipe.penalised else slope)
 
     @property
-    def loss(self) -> str:
-        return self.summed("word.loss", self.problem.recipe.totals[LOSS])
+    def _penalty_slope(self) -> Expr:
+        return 2 * L2 * Sym(Kind.VALUE, self.say("figure.weight"))
+
+    @property
+    def sum_lines(self) -> dict[Sym, str]:
+        """The labels of the lines under the terms, as far as the gradient."""
+        if not self.problem.recipe.penalised:
+            return {GRADIENT: self.gradient}
+        return {
+            FIT_LOSS: self.summed("column.from_rows", self.problem.recipe.scaled_sum(SIGMA)),
+            PENALTY: self.summed("column.from_penalty", self._penalty_slope),
+            GRADIENT: self.say("column.gradient"),
+        }
+
+    @property
+    def loss_lines(self) -> dict[Sym, str]:
+        """The same lines' labels under the rows' losses."""
+        recipe = self.problem.recipe
+        if not recipe.penalised:
+            return {GRADIENT: self.summed("word.loss", recipe.fit)}
+        return {
+            FIT_LOSS: self.summed("column.from_rows", recipe.fit),
+            PENALTY: self.say("column.penalty", letter=L2.name),
+            GRADIENT: self.say("word.loss"),
+        }
 
     def column(self, symbol: Sym, expr: Expr | None = None) -> Column:
         return Column(symbol, self.heading(symbol, expr), self.group(symbol), expr)

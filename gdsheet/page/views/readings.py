@@ -12,14 +12,14 @@ class Readings(View):
 
     def describe(self, script: Script) -> Json:
         page = self.page
-        measures = {"loss": LOSS, **({"accuracy": ACCURACY} if page.problem.classes else {})}
+        measures = {"loss": LOSS, **({"accuracy": ACCURACY.symbol} if page.problem.classes else {})}
         return {
             "measures": [
                 {
                     "name": name,
                     "label": page.say(f"reading.{name}"),
                     "slot": script.slot(symbol),
-                    "share": symbol == ACCURACY,
+                    "share": symbol == ACCURACY.symbol,
                 }
                 for name, symbol in measures.items()
             ],

@@ -9,6 +9,7 @@ from gdsheet.program.convergence import LOWEST_LOSS, exact_in_original_units
 from gdsheet.program.measures import CONSTANT_LOSS
 from gdsheet.program.ranges import written_out
 from gdsheet.program.recipe import LOSS, ROW_LOSS
+from gdsheet.workbook import formulas as f
 from gdsheet.workbook.cells import Scope
 from gdsheet.workbook.review import Review
 from gdsheet.workbook.setup import Setup
@@ -21,16 +22,17 @@ class Answer(NamedTuple):
     key: str  # of its heading
     parameters: Scope  # in original units
     loss: Expr | None
-    valid: Expr  # for the table as it now is
+    valid: Expr | None  # for the table as it now is, if there is one
     excuse: str | None  # the key of what stands there otherwise, if not just a dash
+
+    def shown(self, content: Expr, otherwise: str) -> Expr:
+        return content if self.valid is None else f.either(self.valid, content, otherwise)
 
 
 def find(setup: Setup, readings: Readings, review: Review, converged: Expr) -> Answer | None:
     problem, scope = setup.problem, review.scope
-    if setup.run.exact is None:
-        return None
-    if not problem.design:
-        return _best_fit(setup, readings, review, setup.run.exact)
+    if not setup.run.landscape.is_solvable:
+        return _best_fit(setup, readings, review, setup.run.exact) if setup.run.exact else None
     exact = {p: substitute(exact_in_original_units(problem, p), scope) for p in problem.parameters}
     if problem.is_least_squares:
         return Answer("exact", exact, scope[LOWEST_LOSS], fails(is_error(scope[LOWEST_LOSS])), "withheld")

@@ -1,10 +1,12 @@
 """Compare: several rates or optimisers on one chart. Each has a Descent sheet of its own."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from gdsheet.algebra.expression import Expr
 from gdsheet.algebra.numerals import power_for, significant
+from gdsheet.descent.run import Run
 from gdsheet.program import figures
 from gdsheet.program.recipe import LOSS
 from gdsheet.workbook import formulas as f
@@ -19,7 +21,14 @@ from gdsheet.workbook.xlsx.charts import Chart, Trace
 _CHART_SIZE = (16.0, 10.0)
 
 
-class CompareSheet:
+def write(setup: Setup, track: Callable[[Run, Expr, int], Track], charts: Charts) -> Chart:
+    """Gives the race, which Start shows too. `track` writes the sheets of a numbered contender."""
+    sheet = _CompareSheet(setup)
+    runs = zip(setup.run.contenders, sheet.rates, strict=True)
+    return sheet.finish([track(run, rate, number) for number, (run, rate) in enumerate(runs, 1)], charts)
+
+
+class _CompareSheet:
     def __init__(self, setup: Setup) -> None:
         self.setup, say, runs, settings = setup, setup.say, setup.run.contenders, setup.problem.settings
         head = Stack(setup.tabs["compare"])
@@ -30,7 +39,7 @@ class CompareSheet:
         listing.count("", np.arange(1, len(runs) + 1))
         self.optimizers = [say(f"optimizer.{run.optimizer.name}.name") for run in runs]
         listing.name(say("compare.optimizer"), self.optimizers)
-        headings = [("compare.rate", 15), ("measure.loss", 15), ("compare.name", 32)]
+        headings = [("compare.rate", 15), ("compare.loss", 15), ("compare.name", 32)]
         rates, self.losses, self.names = listing.reserve(
             [Heading(say(key), width=width) for key, width in headings]
         )
@@ -44,7 +53,6 @@ class CompareSheet:
                 listing.sheet.accept(self.rates[-1:], say("input.positive"), 0, None)
 
     def finish(self, tracks: Sequence[Track], charts: Charts) -> Chart:
-        """Gives the race, which Start shows too."""
         setup, say = self.setup, self.setup.say
         loss, path = figures.loss(setup.problem), figures.path(setup.run.pair)
         curves, routes = [], []

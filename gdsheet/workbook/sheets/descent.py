@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdsheet.algebra.axes import member, with_total
-from gdsheet.algebra.expression import Sym, substitute
+from gdsheet.algebra.axes import member
+from gdsheet.algebra.expression import Expr, Sym, substitute
 from gdsheet.descent.run import Run
-from gdsheet.methods.optimizers import GRADIENT, NEXT, PARAMETERS, TIME
-from gdsheet.program.figures import STEP_NUMBER
-from gdsheet.program.recipe import LOSS
+from gdsheet.methods.optimizers import GRADIENT, NEXT, PARAMETERS, STEP_NUMBER, STEP_RATE, TIME
+from gdsheet.program.recipe import LOSS, PENALTY
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.cells import Cell, Scope, Value, as_stored, value_of
 from gdsheet.workbook.layout import Places, Stack, put_across
@@ -31,14 +30,26 @@ class Track(NamedTuple):
     steps: Placed  # on Descent
     marks: Placed  # the step's number and the loss, wherever that is known over all rows
 
+    @property
+    def trails(self) -> Placed:
+        return self.steps | self.marks
 
-def write(setup: Setup, sheet: Sheet, run: Run, scope: Scope, written: Placed, sums: Sums | None) -> Placed:
+
+def write(
+    setup: Setup,
+    sheet: Sheet,
+    run: Run,
+    scope: Scope,
+    written: Placed,
+    sums: Sums | None,
+    words: str = "descent",
+) -> Placed:
     """The cells of each quantity at every step. `written` holds those of the Steps sheet."""
     say, columns = setup.say, _columns(setup, run)
     detail = len(written[LOSS]) if written else 0
     stack = Stack(sheet)
-    key = "descent.explanation_compact" if detail <= run.steps else "descent.explanation"
-    stack.title(say("descent.title"), say(key, step=detail))
+    key = "explanation_compact" if detail <= run.steps else "explanation"
+    stack.title(say(f"{words}.title"), say(f"{words}.{key}", step=detail))
     listing = stack.listing((run.steps + 1, 1), groups=True)
     listing.freeze(columns=1)
     sheet.handout &= len(columns) <= _HANDOUT_COLUMNS
@@ -52,7 +63,7 @@ def write(setup: Setup, sheet: Sheet, run: Run, scope: Scope, written: Placed, s
         for p in setup.problem.free
     }
     recorded[LOSS] = run.losses
-    known = {**scope, TIME: cells[STEP_NUMBER] + 1}
+    known = {**scope, TIME: cells[STEP_NUMBER] + 1, **cells}
     for symbol, _, _, rule in columns:
         values = (
             recorded[symbol][:, None] if symbol in recorded else value_of(in_cells(rule or symbol, known))
@@ -60,8 +71,11 @@ def write(setup: Setup, sheet: Sheet, run: Run, scope: Scope, written: Placed, s
         known[symbol] = cells[symbol] = places[symbol].holding(as_stored(values))
 
     head = listing.rows[:detail]
-    for column in columns if written else ():
-        places[column.symbol].on(head).put(written[column.symbol].loose, column.role.cell)
+    for column in columns:
+        if column.symbol in (PENALTY, STEP_RATE) and column.expr:
+            places[column.symbol].put(in_cells(column.expr, known, may_vanish=True), column.role.cell)
+        elif written:
+            places[column.symbol].on(head).put(written[column.symbol].loose, column.role.cell)
     if sums and detail <= run.steps:
         for part in (slice(detail, detail + 1), slice(detail + 1, None)):
             _Compact(setup, run, scope, places, cells, part, divider=0 < part.start == detail).put(sums)
@@ -71,29 +85,38 @@ def write(setup: Setup, sheet: Sheet, run: Run, scope: Scope, written: Placed, s
 
 
 def last_step(setup: Setup, steps: Placed) -> dict[Sym, Cell]:
-    """The parameters at the last step.
+    return at_step(setup, "last_step", steps, setup.last_step)
 
-    Counting a column first makes LibreOffice work it out from the top. Asked for the last cell alone, it
+
+def at_step(setup: Setup, key: str, steps: Placed, step: Expr) -> dict[Sym, Cell]:
+    """The parameters at a step, side by side.
+
+    Counting a column first makes LibreOffice work it out from the top. Asked for a late cell alone, it
     works back up the chain, runs out of depth, and does many steps twice.
     """
-    free = setup.problem.free
-    listing = setup.table("last_step", len(free))
-    listing.name(setup.say("check.parameter"), [parameter.name for parameter in free])
-    columns = [steps[parameter] for parameter in free]
-    lasts = [
-        f.formula("IF(COUNT({})>=0,{})", each.whole, each.at(-1), value=each.at(-1).value) for each in columns
-    ]
-    cells = listing.column(setup.say("start.last")).put_each(lasts)
-    return {parameter: cells.at(place) for place, parameter in enumerate(free)}
+    listing, point = setup.table(key, 1), {}
+    for parameter in setup.problem.free:
+        column = steps[parameter].whole
+        found = f.index(column, step + 1)
+        counted = f.formula("IF(COUNT({})>=0,{})", column, found, value=found.value)
+        point[parameter] = listing.add(parameter.name, counted).at(0)
+    return point
 
 
 def _columns(setup: Setup, run: Run) -> list[Column]:
     say, words, free, optimizer = setup.say, setup.words, setup.problem.free, run.optimizer
     rules = {symbol: rule for parameter in free for symbol, rule in optimizer.rules(parameter)}
+    loss = say("group.batch_loss" if setup.problem.batched else "group.loss")
     return [
         *(Column(parameter, words.parameter(parameter, "\n"), say("group.parameters")) for parameter in free),
-        Column(LOSS, "E", say("group.batch_loss" if setup.problem.batched else "group.loss")),
+        Column(LOSS, "E", loss),
+        *(
+            [Column(PENALTY, say("descent.penalty"), loss, setup.recipe.penalty)]
+            if setup.recipe.penalised
+            else ()
+        ),
         *(Column(member(GRADIENT, p), words.owned(member(GRADIENT, p)), say("group.terms")) for p in free),
+        *words.rate_columns(optimizer),
         *(
             Column(
                 member(array, p),
@@ -134,15 +157,14 @@ class _Compact:
     def put(self, sums: Sums) -> None:
         if not len(self.now[STEP_NUMBER]):
             return
-        totals, point = self.setup.recipe.totals, {p: self.now[p] for p in self.setup.problem.free}
-        scope = {**self.scope, **point}
-        loss = substitute(with_total(totals[LOSS], sums.losses(point)), scope)
+        objective, point = self.setup.objective, {p: self.now[p] for p in self.setup.problem.free}
+        loss = objective.loss(sums.losses(point), {**self.scope, **point})
         self.places[LOSS].put(
             loss, self._style(LOSS), value=None if sums.can_overflow else self.now[LOSS].value
         )
         for parameters, summed in sums.terms(point):
             gradients = [member(GRADIENT, parameter) for parameter in parameters]
-            formula = substitute(with_total(totals[gradients[0]], summed), scope)
+            formula = objective.gradients(parameters, summed, self.scope, point)
             values: Value = np.hstack([self.now[gradient].value for gradient in gradients])
             put_across(
                 [self.places[gradient] for gradient in gradients], formula, self._style(GRADIENT), values

@@ -5,14 +5,16 @@ step corrects it for edits. A logistic loss is a bowl only close by, so there th
 """
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 
-from gdsheet.algebra.axes import member, with_total
+from gdsheet.algebra.axes import member
 from gdsheet.algebra.expression import UNIT, Expr, Sym, call, substitute
 from gdsheet.algebra.logic import all_of, at_most, holds
 from gdsheet.algebra.simplify import add, mul
-from gdsheet.program.convergence import EXACT, LOWEST_LOSS, STEEPEST
+from gdsheet.methods.constants import L2
+from gdsheet.program.convergence import EXACT, LOWEST_LOSS, STEEPEST, by_least_squares
 from gdsheet.program.ranges import matrix_form
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.cells import Area, Cell, Cells, Scope, joined, side_by_side
@@ -20,10 +22,9 @@ from gdsheet.workbook.layout import Heading, Listing, Stack, put_across, put_mat
 from gdsheet.workbook.rows import Placed, RowSet
 from gdsheet.workbook.setup import Setup
 from gdsheet.workbook.sheets.readings import Readings
-from gdsheet.workbook.styles import LABEL, NUMBER, Role, Style
+from gdsheet.workbook.styles import LABEL, NUMBER, WITHHELD, Role, Style
 from gdsheet.workbook.sums import ByMatrix, FromProducts
 
-WITHHELD = "—"
 _ROUNDS = 60
 # Solving loses about as many digits as this has, which leaves six of a spreadsheet's fifteen.
 _WORST_CONDITION = 1e9
@@ -31,11 +32,14 @@ _WORST_CONDITION = 1e9
 
 class ExactSheet:
     def __init__(self, setup: Setup, readings: Readings) -> None:
-        assert setup.problem.design
+        self.landscape = setup.run.landscape.rival or setup.run.landscape
+        self.problem = problem = self.landscape.problem
+        assert problem.design
         self.setup, self.say, self.readings = setup, setup.say, readings
-        self.free, self.design = setup.problem.free, setup.problem.design
+        self.free, self.design, self.recipe = problem.free, problem.design, problem.recipe
         self.stack = Stack(setup.tabs["exact"])
-        key = "exact" if setup.problem.is_least_squares else "exact.newton"
+        key = "exact" if problem.is_least_squares else "exact.newton"
+        key = "exact.rival" if setup.run.landscape.rival else key
         self.stack.title(self.say(f"{key}.title"), self.say(f"{key}.explanation"))
         self._products: dict[int | None, FromProducts] = {}
 
@@ -43,36 +47,59 @@ class ExactSheet:
         """XᵀX, Xᵀy and yᵀy over these rows."""
         if rows.start not in self._products:
             chosen, scope, forms = self.readings.rows(rows), self.setup.scope, self.design.forms
-            inputs = self._put_curvature(
-                "products" if rows.start is None else "rest", rows, [UNIT] * len(forms)
-            )
+            inputs = self._put_curvature(self._key_of(rows), rows, [UNIT] * len(forms))
             goals = (chosen.weighted(chosen.over_ranges(form.goal, scope)) for form in forms)
             crossed = self._put_line("goals", add(*map(f.column_products, goals, self._matrices(rows))))
             squares = add(*(chosen.total(form.goal * form.goal, scope) for form in forms))
             squared = self.stack.field(self.say("exact.goal_squares"), squares)
-            self._products[rows.start] = FromProducts(inputs, crossed, squared, self.setup.recipe.gain)
+            self._products[rows.start] = FromProducts(inputs, crossed, squared, self.recipe.gain)
         return self._products[rows.start]
 
     def solve(self, final: Mapping[Sym, Cell], last_rows: Placed) -> Scope:
         """The landmarks that the verdict needs. `last_rows` are every row's numbers at the last step."""
         setup, training = self.setup, self.readings.training
-        form = matrix_form(setup.recipe, self.design)
-        assert form and setup.run.landscape.exact is not None
+        form = matrix_form(self.recipe, self.design)
+        assert form
         sums = self.readings.by_matrix(form, training)
-        if not setup.problem.is_least_squares:
+        if not self.problem.is_least_squares:
             chances = map(RowSet.of(last_rows, training).range_of, setup.problem.model.predictions)
             curvature = self._put_curvature("newton.curvature", training, [p * (1 - p) for p in chances])
-            return self._named(self._put_step(curvature, list(final.values()), sums, None))
+            return self._named(self._put_step(self._stiffened(curvature), list(final.values()), sums, None))
+        assert self.landscape.exact is not None
         products = self.products(training)
-        best = self._put_step(products.inputs, setup.run.landscape.exact.tolist(), sums, products)
+        curvature = self._stiffened(products.inputs)
+        best = self._put_step(curvature, self.landscape.exact.tolist(), sums, products)
         point = dict(zip(self.free, best, strict=True))
-        loss = substitute(with_total(setup.recipe.objective, sums.losses(point)), setup.scope)
+        if self.landscape is not setup.run.landscape:
+            return {by_least_squares(parameter): cell for parameter, cell in point.items()}
+        loss = setup.objective.loss(sums.losses(point), {**setup.scope, **point})
         found = self._named(best) | {LOWEST_LOSS: self.stack.field(self.say("quantity.lowest_loss"), loss)}
         if setup.run.verdict.has_limit:
-            found[STEEPEST] = substitute(
-                setup.recipe.scaled_sum(self._put_steepest(products.matrix)), setup.scope
-            )
+            steepest = self._put_steepest(side_by_side([column.whole for column in curvature]))
+            found[STEEPEST] = substitute(self.recipe.scaled_sum(steepest), setup.scope)
         return found
+
+    def _key_of(self, rows: slice) -> str:
+        return "products" if rows.start is None else "tested" if rows == self.problem.test_rows else "rest"
+
+    @cached_property
+    def _stiffness(self) -> Cell:
+        formula = substitute(2 * L2 / self.recipe.factor, self.setup.scope)
+        self.stack.line()
+        return self.stack.field(self.say("exact.stiffness"), formula)
+
+    def _stiffened(self, curvature: Sequence[Cells]) -> Sequence[Cells]:
+        """With the penalty's curvature added to each weight's own."""
+        if not self.recipe.penalised:
+            return curvature
+        stiffness, listing = self._stiffness, self._table("penalised", len(self.free))
+        listing.name("", [parameter.name for parameter in self.free])
+        columns = []
+        for place, (places, cells) in enumerate(zip(listing.reserve(self._headings), curvature, strict=True)):
+            stiff = (np.arange(len(self.free)) == place) & (self.free[place] in self.recipe.penalised)
+            parts = places.put(cells, where=~stiff), places.put(cells + stiffness, where=stiff)
+            columns.append(places.holding(parts[0].value + parts[1].value))
+        return columns
 
     def _named(self, cells: Sequence[Cell]) -> Scope:
         return {member(EXACT, parameter): cell for parameter, cell in zip(self.free, cells, strict=True)}
@@ -88,7 +115,7 @@ class ExactSheet:
     def _headings(self) -> list[Heading]:
         return [Heading(parameter.name) for parameter in self.free]
 
-    def _put_curvature(self, key: str, rows: slice, weights: Sequence[Expr]) -> list[Cells]:
+    def _put_curvature(self, key: str, rows: slice, weights: Sequence[Expr]) -> Sequence[Cells]:
         listing, chosen = self._table(key, len(self.free)), self.readings.rows(rows)
         listing.name("", [parameter.name for parameter in self.free])
         pairs = zip(self._matrices(rows), weights, strict=True)
@@ -118,13 +145,17 @@ class ExactSheet:
         heads.reserve(self._headings)
         guess = self._put_line("guess" if products else "newton.guess", guesses)
         places = dict(zip(self.free, self.stack.strip(self.say("exact.pull"), len(self.free)), strict=True))
+        point = dict(zip(self.free, guess, strict=True))
         pull = joined(
             [
                 cells.at(0)
-                for parameters, summed in sums.terms(dict(zip(self.free, guess, strict=True)))
+                for parameters, summed in sums.terms(point)
                 for cells in put_across([places[parameter] for parameter in parameters], summed, NUMBER)
             ]
         )
+        if self.recipe.penalised:
+            weights = self.setup.objective.weights_among(self.free, point)
+            pull = joined(self._put_line("penalised_pull", pull + self._stiffness * weights))
         lengths = [call("sqrt", column.at(place)) + 1e-300 for place, column in enumerate(curvature)]
         sizes = joined(self._put_line("size", lengths))
         inverse = f.inverse(side_by_side([column.whole for column in curvature]), sizes)

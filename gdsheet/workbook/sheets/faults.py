@@ -70,9 +70,10 @@ def _first_fault(setup: Setup, key: str, lines: Sequence[tuple[str, Checks]], ot
     faulty = listing.add(say("workings.is_faulty"), call("sign", codes), INDEX)
     place = f.match(1, faulty.whole)
     name = f.index(names.whole, place)
+    rows = len(setup.problem.dataset) + setup.problem.settings.spare_rows
     messages = [
         f.fill_in(
-            say.pieces(f"fault.{kind}", rows=len(setup.problem.dataset) + setup.problem.settings.spare_rows),
+            say.pieces(f"fault.{kind}", rows=rows, last=setup.run.steps),
             name=name,
         )
         for kind in kinds

@@ -1,11 +1,11 @@
 """The gradient beside a finite-difference estimate, on Inspect."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from gdsheet.algebra.axes import member, of, with_total
-from gdsheet.algebra.expression import Expr, Kind, Sym, call, substitute
+from gdsheet.algebra.axes import member, of
+from gdsheet.algebra.expression import Expr, Kind, Sym, call
 from gdsheet.algebra.logic import all_of, at_most, equal, holds
 from gdsheet.algebra.simplify import mul
 from gdsheet.methods.optimizers import GRADIENT
@@ -46,20 +46,31 @@ class Check:
         self.foot = stack.rows(1)
 
     def over_rows(self, rows: RowSet, scope: Scope, used: Used, first_loss: Expr) -> Cell:
-        """Nudges each parameter inside a one-cell loss over the block's rows."""
+        """Over the block's rows."""
         setup, recipe = self.setup, self.setup.recipe
         assert setup.plan.inlined
         sums = InOneCell(setup.plan.inlined, rows, scope, not setup.problem.is_least_squares)
 
         def loss_at(point: Scope) -> Expr:
-            return substitute(with_total(recipe.objective, sums.losses(point)), {**scope, **point})
+            return setup.objective.loss(sums.losses(point), {**scope, **point})
 
+        gradients = [rows.summed(recipe.totals[member(GRADIENT, p)], scope) for p in self.free]
+        return self.of_loss(loss_at, gradients, scope, used, first_loss)
+
+    def of_loss(
+        self,
+        loss_at: Callable[[Scope], Expr],
+        gradients: Sequence[Expr],
+        scope: Scope,
+        used: Used,
+        first_loss: Expr,
+    ) -> Cell:
+        """Nudges each parameter inside a loss that fits into one cell."""
         nudges = self._put_nudges(scope)
         moved = [
             [loss_at({p: value}) for p, value in zip(self.free, each, strict=True)]
             for each in self._moved(scope, nudges)
         ]
-        gradients = [rows.summed(recipe.totals[member(GRADIENT, p)], scope) for p in self.free]
         return self._put_outcome(loss_at({}), gradients, nudges, moved, used, first_loss)
 
     def for_one_row(self, row: Scope, used: Used, first_loss: Expr) -> Cell:
@@ -113,12 +124,12 @@ class Check:
             places["up"].put_each(moved[0], _ALL_DIGITS),
             places["down"].put_each(moved[1], _ALL_DIGITS),
         )
-        estimate = places["estimate"].put((up - down) / (2 * nudge), Role.GRADIENT.cell)
+        self.estimates = estimate = places["estimate"].put((up - down) / (2 * nudge), Role.GRADIENT.cell)
         self.setup.book.define(ESTIMATES, estimate.whole)
 
         def agrees(place: int, here: Expr, there: Expr) -> Expr:
             g, e, u, d, h = (cells.at(place).loose for cells in (gradient, estimate, up, down, nudge))
-            rounding = 1e-13 * (level + first_loss) / h
+            rounding = 1e-13 * (call("abs", level) + call("abs", first_loss)) / h
             # The two one-sided slopes lie this far either side of the estimate: far apart at a ReLU's kink.
             bend = call("abs", u - 2 * level + d) / (2 * h)
             between = at_most(call("abs", g - e), 1.01 * bend + 1e-6 * call("abs", g) + rounding)
@@ -133,7 +144,8 @@ class Check:
         passed = holds(equal(f.count_true(agreed.whole), len(self.free)))
         column = area(places["agrees"], places["agrees"].on(self.foot))
         highlight(self.stack.sheet, column, f"NOT({agreed.at(0).local})", fill=BAD)
-        return foot["agrees"].put(passed, PLAIN.but(bold=True, align="right")).fixed
+        self.passed = foot["agrees"].put(passed, PLAIN.but(bold=True, align="right")).fixed
+        return self.passed
 
 
 def natural_sizes(problem: Problem) -> dict[Sym, float]:

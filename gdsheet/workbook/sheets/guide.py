@@ -8,7 +8,7 @@ from gdsheet.algebra.to_text import text
 from gdsheet.methods.optimizers import GRADIENT, RATE, before
 from gdsheet.program.measures import PREDICTED_CLASS
 from gdsheet.program.recipe import ROW_LOSS
-from gdsheet.report.wording import model_lines, over_rows, units_text
+from gdsheet.report.wording import model_lines, over_rows, penalty_units, units_text
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.cells import Scope
 from gdsheet.workbook.sheets.figures import Points
@@ -30,20 +30,39 @@ def mathematics(panel: Panel) -> None:
         panel.sentence(say("start.units"), say("summary.units", units=units_text(problem)))
     panel.sentence(say("start.residual"), say("start.residual_words"))
     row_loss = Sym(Kind.VALUE, f"({say('start.surprise')})") if problem.loss.link else recipe.row_loss.expr
-    loss = words.spell(over_rows(recipe.objective, {ROW_LOSS: row_loss}))
-    panel.sentence(say("start.loss"), f"E = {loss}   ({say(f'loss.{problem.loss.name}.name')})")
+    loss = f"E = {words.spell(over_rows(recipe.fit, {ROW_LOSS: row_loss}))}"
+    loss += f" + {say('descent.penalty')}" if recipe.penalised else ""
+    lines = [f"{loss}   ({say(f'loss.{problem.loss.name}.name')})"]
+    if (key := f"loss.{problem.loss.name}.meaning") in say.entries:
+        lines.append(say(key))
+    panel.sentence(say("start.loss"), "\n".join(lines))
+    if recipe.penalised:
+        panel.sentence(say("quantity.penalty"), say("start.penalty_words", units=penalty_units(problem, say)))
     gradients = [member(GRADIENT, parameter) for parameter in problem.free[: _MOST_GRADIENTS + 1]]
     lines = [f"{text(g)} = {words.spell(over_rows(recipe.totals[g], dict(recipe.terms)))}" for g in gradients]
     if len(lines) > _MOST_GRADIENTS or max(map(len, lines)) > _LONGEST_GRADIENT:
         lines = [say("start.gradient_network" if problem.is_network else "start.gradient_many")]
+        lines += [say("start.gradient_penalty")] if recipe.penalised else []
+    if problem.design and recipe.backward:
+        lines[:0] = [f"{words.spell(delta)} = {words.spell(expr)}" for delta, expr in recipe.backward]
     panel.sentence(say("start.gradient"), "\n".join(lines))
+    update(panel)
 
+
+def update(panel: Panel) -> None:
+    say, words = panel.say, panel.setup.words
     optimizer, parameter = panel.setup.run.optimizer, Sym(Kind.VALUE, say("check.parameter"))
-    names = {RATE: problem.settings.rate_symbol, GRADIENT: say("column.gradient")}
+    names = words.names | {GRADIENT: say("column.gradient")}
     names |= {before(state): state.name for state in optimizer.state}
-    rules = [f"{state.name} ← {text(rule, names)}" for state, rule in optimizer.state.items()]
+    rules = [f"{rate.heading} = {text(rate.expr or RATE, names)}" for rate in words.rate_columns(optimizer)]
+    rules += [f"{state.name} ← {text(rule, names)}" for state, rule in optimizer.state.items()]
     rules.append(f"{text(parameter)} ← {text(add(parameter, tidy(optimizer.update)), names)}")
-    panel.sentence(say("start.update"), "\n".join([*rules, say("start.update_words")]).replace("·", " × "))
+    panel.sentence(
+        say("start.update"),
+        "\n".join(
+            [*rules, say("start.update_words" if len(words.problem.free) > 1 else "start.update_alone")]
+        ).replace("·", " × "),
+    )
 
 
 def prediction(panel: Panel, final: Scope) -> None:
@@ -81,21 +100,27 @@ def prediction(panel: Panel, final: Scope) -> None:
         panel.cell(say("start.class"), likeliest, Role.FORWARD.strong.but(tidy=False))
 
 
-def things_to_try(panel: Panel) -> None:
-    problem = panel.setup.problem
+def things_to_try(panel: Panel, third: str) -> None:
+    """The lesson's own, or else two that suit any descent and the `third`."""
     panel.section("try")
-    third = "try_spare" if problem.settings.spare_rows else "try_row" if problem.is_network else "try_data"
-    for key in ("try_small", "try_large", third):
-        panel.paragraph(panel.say(f"start.{key}"))
+    own = [thing.text for thing in panel.setup.problem.settings.things_to_try]
+    for number, words in enumerate(
+        own or [panel.say(f"start.{key}") for key in ("try_small", "try_large", third)], 1
+    ):
+        panel.paragraph(f"{number}. {words}")
 
 
-def way_around(panel: Panel) -> None:
-    say, sheet = panel.say, panel.stack.sheet
+def colours(panel: Panel) -> None:
+    say = panel.say
     panel.section("colours")
     styles = {"input": INPUT, **{role.name.lower(): role.strong.but(bold=False, tidy=False) for role in Role}}
     for key, style in styles.items():
         _, line = panel.labelled(say(f"legend.{key}.name"), style.but(align="left"))
         line.paragraph(" " + say(f"legend.{key}.meaning"), NOTE)
+
+
+def sheets(panel: Panel) -> None:
+    say, sheet = panel.say, panel.stack.sheet
     panel.section("sheets")
     for key, tab in panel.setup.tabs.items():
         if tab is not sheet:

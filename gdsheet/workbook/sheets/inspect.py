@@ -10,7 +10,7 @@ from gdsheet.algebra.expression import ONE, Expr, Sym, substitute
 from gdsheet.algebra.logic import above, when
 from gdsheet.methods.optimizers import GRADIENT, PARAMETERS, UPDATE
 from gdsheet.program.layers import layers_of
-from gdsheet.program.recipe import LOSS, ROWS
+from gdsheet.program.recipe import LOSS, PENALTY, ROWS
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.block import Block, working_columns
 from gdsheet.workbook.cells import Cell, Cells, Scope
@@ -110,9 +110,7 @@ def _put_block(
     words, problem, size = setup.words, setup.problem, setup.plan.inspected_rows
     weighted = readings.counted is not None or (batch is not None and problem.rows % size > 0)
     columns = working_columns(words, weighted=weighted)
-    block = Block(
-        words, stack, [setup.say("inspect.rows")], size, columns, {GRADIENT: words.gradient}, rest=rest
-    )
+    block = Block(words, stack, [setup.say("inspect.rows")], size, columns, words.sum_lines, rest=rest)
     point = {
         p: block.under(p, PARAMETERS).put(value, Role.PARAMETER.strong).at(0)
         for p, value in parameters.items()
@@ -137,7 +135,8 @@ def _put_block(
 def _put_shares(setup: Setup, block: Block, placed: Placed, scope: Scope) -> None:
     """What each row adds to the update. Where that is no simple multiple of the gradient, to the gradient."""
     optimizer, free, listing = setup.run.optimizer, setup.problem.free, block.listing
-    array, key = (UPDATE, "update") if optimizer.is_plain else (GRADIENT, "gradient")
+    recipe, is_multiple = setup.recipe, optimizer.is_plain and not setup.recipe.penalised
+    array, key = (UPDATE, "update") if is_multiple else (GRADIENT, "gradient")
     columns = [
         Column(member(array, p), setup.words.owned(member(array, p)), setup.say(f"group.{key}_share"))
         for p in free
@@ -147,8 +146,12 @@ def _put_shares(setup: Setup, block: Block, placed: Placed, scope: Scope) -> Non
     for parameter, column, places in zip(free, columns, reserved, strict=True):
         gradient = member(GRADIENT, parameter)
         rule = dict(optimizer.rules(parameter)).get(column.symbol, gradient)
-        share = with_sums(substitute(rule, {gradient: setup.recipe.totals[gradient]}), lambda term: term)
+        share = with_sums(substitute(rule, {gradient: recipe.fit_slope(parameter)}), lambda term: term)
         places.put(substitute(share, {**scope, **placed}), column.role.cell)
+        if recipe.penalised:
+            places.on(block.parts[PENALTY]).put(
+                substitute(recipe.penalty_slope(parameter), scope), column.role.cell
+            )
         places.on(block.parts[GRADIENT]).put(
             substitute(rule, {**scope, **placed}), column.role.strong.but(line="above")
         )

@@ -31,8 +31,11 @@ class Panel:
         _, line = self.labelled(label)
         cell = line.put(content, style)
         if aside:
-            line.paragraph(" " + aside, NOTE)
+            self.aside(line, aside)
         return cell.fixed
+
+    def aside(self, line: Line, words: str) -> None:
+        line.paragraph(" " + words, NOTE)
 
     def sentence(self, label: str, content: Content, style: Style = PROSE, longest: str = "") -> None:
         self.labelled(label)[1].paragraph(content, style, longest)

@@ -19,7 +19,7 @@ _DIGITS = 4
 def equation(setup: Setup, values: Mapping[Sym, Expr]) -> Expr | None:
     """None if it would not read as one line. It is an error where a value is no number."""
     problem, say = setup.problem, setup.say
-    if len(problem.typed) > 1 or len(values) > READABLE_PARAMETERS:
+    if len(problem.typed) != 1 or len(values) > READABLE_PARAMETERS:
         return None
     listing, sizes = setup.table("rounded", len(values)), natural_sizes(problem.unscaled())
     if problem.is_curve:  # its start may show a parameter to be far smaller than the inputs suggest

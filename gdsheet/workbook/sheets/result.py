@@ -6,89 +6,125 @@ from typing import NamedTuple
 import numpy as np
 
 from gdsheet.algebra.axes import ROW
-from gdsheet.algebra.expression import Sym
+from gdsheet.algebra.expression import Expr, Sym
 from gdsheet.program.course import FIRST_LOSS
-from gdsheet.program.measures import ACCURACY, ACTUAL_CLASS, PREDICTED_CLASS, RIGHT_ROWS, confusion
-from gdsheet.program.recipe import LOSS
+from gdsheet.program.generalisation import TEST_LOSS
+from gdsheet.program.measures import ACTUAL_CLASS, PREDICTED_CLASS, Measure, confusion
+from gdsheet.program.recipe import FIT_LOSS, LOSS, PENALTY, ROWS
+from gdsheet.report.wording import baseline_key
+from gdsheet.workbook import formulas as f
 from gdsheet.workbook.cells import Cell
-from gdsheet.workbook.layout import Stack, area
+from gdsheet.workbook.layout import Listing, Stack, area
+from gdsheet.workbook.objective import penalty_in_cells
 from gdsheet.workbook.review import Review
 from gdsheet.workbook.rows import RowSet, add_rows
 from gdsheet.workbook.setup import Setup
 from gdsheet.workbook.sheets.descent import Track
 from gdsheet.workbook.sheets.readings import Readings
-from gdsheet.workbook.styles import HEADING, INDEX, LABEL, NUMBER, PERCENT, SECTION, Role
+from gdsheet.workbook.styles import HEADING, LABEL, NUMBER, PERCENT, SECTION, WITHHELD, Role, Style
 from gdsheet.workbook.xlsx.appearance import blank_unused
 from gdsheet.workbook.xlsx.book import COLUMN_WIDTH
 
 _PRINTED_ROWS, _PRINTED_COLUMNS = 28, 9
 
 
+class Score(NamedTuple):
+    """A measure over one set of rows."""
+
+    value: Cell
+    baseline: Cell
+
+
+Scores = Mapping[str, Mapping[Measure, Score]]  # for "training", and for "test" if there are such rows
+
+
 class Result(NamedTuple):
     review: Review
-    measures: Mapping[str, Cell]  # by catalogue key
+    scores: Scores
+
+
+def style_of(measure: Measure) -> Style:
+    return PERCENT.but(bold=False) if measure.is_share else NUMBER
 
 
 def write(setup: Setup, readings: Readings, track: Track, final: Mapping[Sym, Cell]) -> Result:
     say, problem, words, sheet = setup.say, setup.problem, setup.words, setup.tabs["result"]
-    explanation = [say("result.explanation")]
-    if problem.classes:
-        key = [f"{number} = {label}" for number, label in enumerate(problem.classes, 1)]
-        explanation.append(say("result.class_numbers", key=key))
     head = Stack(sheet)
-    head.title(say("result.title"), " ".join(explanation))
-    summary = head.below(widths=[30, *[COLUMN_WIDTH] * max(1, len(problem.classes))])
+    head.title(say("result.title"), say("result.explanation"))
+    summary = head.below(widths=[30, *[COLUMN_WIDTH + 2] * max(2, len(problem.classes))])
 
     listing = summary.beside().listing(len(readings.columns[problem.model.targets[0]]), groups=True)
     listing.count("i", np.arange(1, len(listing.rows) + 1))
     given = [words.column(symbol) for symbol in (*problem.model.targets, ROW) if symbol in readings.columns]
     scope = {**setup.scope, **final}
     rows = add_rows(listing, given + words.columns(setup.recipe.scoring), {**scope, **readings.columns})
-    trails = {**track.steps, **track.marks}
-    review = Review(setup, scope, listing, readings.columns | rows, readings.named, trails)
+    review = Review(setup, scope, readings.columns | rows, readings.named, track.trails)
     if problem.classes:
-        review.put_rows([ACTUAL_CLASS, PREDICTED_CLASS])
+        _put_labels(setup, listing, review)
     if ROW in rows:
-        sheet.finishing.append(
-            lambda: blank_unused(sheet, area(listing.columns[1], listing.columns[-1]), rows[ROW])
-        )
+        blank_unused(sheet, area(listing.columns[1], listing.columns[-1]), rows[ROW])
 
     summary.rows(2)  # beside the headings
-    tested = RowSet.of(review.rows, problem.test_rows) if problem.test_rows else None
-    measures = _put_measures(setup, summary, review, tested)
-    if problem.classes:
-        _put_confusion(setup, summary, "confusion", review.training)
-        if tested:
-            _put_confusion(setup, summary, "test_confusion", tested)
+    reviews = {"training": review} | ({"test": review.over(problem.test_rows)} if problem.test_rows else {})
+    _put_losses(setup, summary, reviews)
+    scores = {key: _put_measures(setup, summary, key, each) for key, each in reviews.items()}
+    for key, each in reviews.items() if problem.classes else ():
+        _put_confusion(setup, summary, key, each.rowset)
     sheet.handout = bool(problem.classes)  # for the confusion matrix; Start has the rest
     sheet.printed_rows = max(summary.bottom, int(listing.rows[:_PRINTED_ROWS][-1]))
     sheet.printed_columns = summary.right if len(listing.columns) > _PRINTED_COLUMNS else None
-    return Result(review, measures)
+    return Result(review, scores)
 
 
-def _put_measures(setup: Setup, stack: Stack, review: Review, tested: RowSet | None) -> dict[str, Cell]:
-    say = setup.say
-    measures = {"first_loss": review.put_number(FIRST_LOSS, stack, say("measure.first_loss"))}
-    shown = (
-        {"loss": (LOSS, NUMBER), "accuracy": (ACCURACY, PERCENT)}
-        if setup.problem.classes
-        else {"loss": (LOSS, NUMBER)}
-    )
-    for key, (symbol, style) in shown.items():
-        if symbol == ACCURACY:
-            review.put_number(RIGHT_ROWS, stack, say("quantity.right_rows"), INDEX)
-        measures[key] = review.put_number(symbol, stack, say(f"measure.{key}"), style)
-        if tested:
-            measures[f"test_{key}"] = stack.field(
-                say(f"measure.test_{key}"), review.over(tested, symbol), style
-            )
-    return measures
+def _put_labels(setup: Setup, listing: Listing, review: Review) -> None:
+    review.put_rows([ACTUAL_CLASS, PREDICTED_CLASS])
+    for symbol in (ACTUAL_CLASS, PREDICTED_CLASS):
+        label = f.choose(review.rows[symbol], *setup.problem.classes)
+        column = listing.add(setup.words.heading(symbol), label, Role.DATA.cell).column
+        listing.sheet.widen(column, max(setup.problem.classes, key=len))
+
+
+def _put_losses(setup: Setup, stack: Stack, reviews: Mapping[str, Review]) -> None:
+    say, review = setup.say, reviews["training"]
+    review.put_number(FIRST_LOSS, stack, say("measure.first_loss"))
+    if setup.recipe.penalised:
+        fit = review.put_number(FIT_LOSS, stack, say("quantity.fit_loss"))
+        penalty = penalty_in_cells(setup.problem, review.scope)
+        review.scope[PENALTY] = stack.field(say("quantity.penalty"), penalty)
+        review.scope[LOSS] = stack.field(say("measure.loss"), fit + review.scope[PENALTY])
+    else:
+        review.scope[FIT_LOSS] = review.put_number(LOSS, stack, say("measure.loss"))
+    if "test" in reviews:
+        reviews["test"].put([ROWS], setup.workings)
+        review.scope[TEST_LOSS] = reviews["test"].put_number(FIT_LOSS, stack, say("measure.test_loss"))
+
+
+def _put_measures(setup: Setup, stack: Stack, key: str, review: Review) -> dict[Measure, Score]:
+    say, measures, workings = setup.say, setup.problem.measures, setup.workings
+    workings.caption(say(f"workings.{key}_measures"))
+    wanted = [symbol for measure in measures for symbol in (measure.symbol, measure.baseline)]
+    review.put([used for symbol in wanted for used in review.program.uses(symbol)], workings)
+
+    def shown(symbol: Sym) -> Expr:
+        return f.or_else(review.formula(review.program[symbol]), WITHHELD)
+
+    stack.line()
+    line = stack.line()
+    line.put(say(f"result.{key}"), HEADING.but(align="left"))
+    for heading in ("result.model", baseline_key(setup.problem)):
+        line.next().heading(say(heading))
+    scores = {}
+    for measure in measures:
+        line = stack.line()
+        value = line.field(say(f"measure.{measure.name}.name"), shown(measure.symbol), style_of(measure))
+        scores[measure] = Score(value, line.put(shown(measure.baseline), style_of(measure)).fixed)
+    return scores
 
 
 def _put_confusion(setup: Setup, stack: Stack, key: str, rows: RowSet) -> None:
     classes = list(enumerate(setup.problem.classes, 1))
     stack.line()
-    stack.line().band(setup.say(f"result.{key}"), SECTION)
+    stack.line().band(setup.say(f"result.{key}_confusion"), SECTION)
     line = stack.line()
     line.put(setup.say("result.confusion_corner"), LABEL)
     for _, label in classes:

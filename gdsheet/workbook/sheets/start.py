@@ -3,130 +3,63 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gdsheet.algebra.expression import call, substitute
-from gdsheet.algebra.logic import above, all_of, at_most, equal, fails
-from gdsheet.program.verdict import STABLE_RATE
+from gdsheet.algebra.expression import Expr, substitute
+from gdsheet.program.course import FIRST_LOSS
+from gdsheet.program.recipe import LOSS
 from gdsheet.report.wording import model_lines
 from gdsheet.workbook import formulas as f
-from gdsheet.workbook.cells import Cell, Name, Scope
-from gdsheet.workbook.layout import Line
+from gdsheet.workbook.cells import Cell, Scope, value_of
+from gdsheet.workbook.review import Review
 from gdsheet.workbook.setup import Setup
-from gdsheet.workbook.sheets import faults, guide, phrases
+from gdsheet.workbook.sheets import faults, phrases
 from gdsheet.workbook.sheets.answer import Answer
+from gdsheet.workbook.sheets.controls import Controls
 from gdsheet.workbook.sheets.data import FINE
-from gdsheet.workbook.sheets.exact import WITHHELD
 from gdsheet.workbook.sheets.panel import Panel
-from gdsheet.workbook.sheets.result import Result
 from gdsheet.workbook.sheets.verdict import Sentence
-from gdsheet.workbook.styles import BAD, GOOD, INPUT, NOTE, NUMBER, PERCENT, PROSE, TITLE, WARNING, Role
+from gdsheet.workbook.styles import BAD, GOOD, NOTE, NUMBER, PROSE, TITLE, WARNING, WITHHELD, Role
 from gdsheet.workbook.xlsx.appearance import highlight
 from gdsheet.workbook.xlsx.charts import Chart
 
 _CHART_SIZE = (14.0, 7.6)
-_FEW_PARAMETERS = 6
-_PRINTED_ROWS = 85
 
 
 class Findings(NamedTuple):
     """What the other sheets worked out."""
 
-    result: Result
+    review: Review
     verdict: Sentence
     answer: Answer | None
-    table_fault: Cell
+    table_fault: Cell | None
     gradient_check: Cell
     charts: Sequence[Chart]
 
 
-def write(setup: Setup, findings: Findings) -> None:
-    page = _Start(setup, findings)
-    panel, few = page.panel, len(setup.problem.parameters) <= _FEW_PARAMETERS
-    verdict = page.opening(with_losses=not few)
-    page.controls()
-    if few:
-        panel.space()
-        page.parameters()
-    else:
-        panel.paragraph(setup.say("start.starts_below"), NOTE)
-    page.check()
-    guide.mathematics(panel)
-    guide.prediction(panel, {p: page.scope[p] for p in setup.problem.free})
-    guide.things_to_try(panel)
-    guide.way_around(panel)
-    panel.stack.print_to_here()
-    if not few:
-        panel.section("parameters")
-        page.parameters()
-    if panel.stack.bottom < _PRINTED_ROWS:
-        panel.stack.print_to_here()
-    page.verdict(verdict)
-    panel.stack.beside().charts(findings.charts, _CHART_SIZE)
+class Start:
+    """Its blocks, for an assembly to put in order: `opening` first, and `finish` last."""
 
-
-class _Start:
     def __init__(self, setup: Setup, findings: Findings) -> None:
         self.setup, self.findings, self.panel = setup, findings, Panel(setup)
-        self.say, self.problem, self.book, self.sheet = (
-            setup.say,
-            setup.problem,
-            setup.book,
+        self.say, self.problem, self.book = setup.say, setup.problem, setup.book
+        self.sheet, self.scope, self.controls = (
             setup.tabs["start"],
+            findings.review.scope,
+            Controls(self.panel),
         )
-        self.scope, self.measures = findings.result.review.scope, findings.result.measures
-        self.loss_name = self.book.name("final_loss", self.measures["loss"].value)
-        self.inputs: list[faults.Input] = []
+        self.loss_name = self.book.name("final_loss", value_of(self.scope[LOSS]))
+        self.book.define("gradient_check", findings.gradient_check)
 
-    def opening(self, *, with_losses: bool) -> Line:
-        """Gives the line for the verdict."""
+    def opening(self, note: str, *, with_losses: bool = False) -> None:
         panel = self.panel
         panel.paragraph(self.book.title, TITLE.but(wrap=True, align="left"))
         if introduction := self.problem.settings.introduction:
             panel.paragraph(introduction)
-        panel.paragraph(self.say("start.what"), NOTE)
+        panel.paragraph(self.say(note), NOTE)
         panel.section("happened")
-        verdict = panel.stack.line()
-        for key, cell in self.measures.items():
-            label = self.say(f"measure.{key}")
-            if key not in ("first_loss", "loss"):
-                self.book.define(key, panel.cell(label, cell, PERCENT if "accuracy" in key else NUMBER))
-            elif with_losses:
-                panel.cell(label, cell, NUMBER)
-        return verdict
-
-    def input(self, label: str, name: Name, limits: faults.Checks) -> tuple[Cell, Line]:
-        labelled, line = self.panel.labelled(label)
-        self.book.bind(name, cell := line.put(name.value, INPUT))
-        self.inputs.append(faults.Input(name, labelled, limits))
-        return cell, line
-
-    def controls(self) -> None:
-        setup, say, sheet, panel = self.setup, self.say, self.sheet, self.panel
-        panel.section("inputs")
-        label = say("start.rate", symbol=self.problem.settings.rate_symbol)
-        rate, line = self.input(label, setup.rate, {"zero_rate": fails(equal(call("sign", setup.rate), 0))})
-        line.paragraph(" " + say("start.rate_aside"), NOTE)
-        sheet.accept([rate], say("input.positive"), 0, None)
-        if STABLE_RATE in self.scope:
-            panel.cell(say("start.limit"), self.scope[STABLE_RATE], NUMBER, say("start.limit_aside"))
-        last = setup.run.steps
-        shown = panel.cell(
-            say("start.shown"), setup.shown_step.value, INPUT, say("start.shown_aside", last=last)
-        )
-        self.book.bind(setup.shown_step, shown)
-        sheet.accept([shown], say("input.whole", low=0, high=last), 0, last, "whole")
-        for symbol, name in setup.constants.items():
-            users = [
-                run.optimizer.name
-                for run in (setup.run, *setup.run.contenders)
-                if symbol in run.optimizer.constants
-            ]
-            label = say(
-                "start.constant",
-                letter=symbol.name,
-                optimizers=[say(f"optimizer.{user}.name") for user in dict.fromkeys(users)],
-            )
-            constant, _ = self.input(label, name, {"share": all_of(at_most(0, name), above(1, name))})
-            sheet.accept([constant], say("input.share"), 0, 1)
+        self._verdict = panel.stack.line()
+        if with_losses:
+            panel.cell(self.say("measure.first_loss"), self.scope[FIRST_LOSS], NUMBER)
+            panel.cell(self.say("measure.loss"), self.scope[LOSS], NUMBER)
 
     def parameters(self) -> None:
         say, problem, answer = self.say, self.problem, self.findings.answer
@@ -140,7 +73,7 @@ class _Start:
         for parameter in problem.parameters:
             label = self.setup.words.parameter(parameter)
             label = label if parameter in problem.free else say("start.frozen", name=label)
-            start, line = self.input(label, self.setup.starts[parameter], {})
+            start, line = self.controls.input(label, self.setup.starts[parameter], {})
             self.sheet.accept([start], say("input.number"))
             cell = line.put(self.scope[parameter], Role.PARAMETER.cell)
             if scaled:
@@ -150,18 +83,19 @@ class _Start:
             found[parameter] = self.book.define(f"final_{parameter.name}", cell)
             if answer:
                 excuse = say(f"start.{answer.excuse}") if answer.excuse else WITHHELD
-                best[parameter] = line.put(f.either(answer.valid, answer.parameters[parameter], excuse)).fixed
+                cell = line.put(answer.shown(answer.parameters[parameter], excuse))
+                best[parameter] = self.book.define(f"exact_{parameter.name}", cell)
         self._put_losses(scaled)
         self._put_equations(found, best)
 
     def _put_losses(self, scaled: bool) -> None:
         _, line = self.panel.labelled(self.say("start.loss"))
-        self.column = line.put(self.measures["first_loss"], Role.ERROR.cell)
+        self.column = line.put(self.scope[FIRST_LOSS], Role.ERROR.cell)
         if scaled:
-            line.put(self.measures["loss"], Role.ERROR.cell)
-        self.book.bind(self.loss_name, line.put(self.measures["loss"], Role.ERROR.cell))
+            line.put(self.scope[LOSS], Role.ERROR.cell)
+        self.book.bind(self.loss_name, line.put(self.scope[LOSS], Role.ERROR.cell))
         if (answer := self.findings.answer) and answer.loss:
-            line.put(f.either(answer.valid, answer.loss, WITHHELD))
+            line.put(answer.shown(answer.loss, WITHHELD))
 
     def _put_equations(self, found: Scope, best: Scope) -> None:
         say, answer = self.say, self.findings.answer
@@ -172,26 +106,28 @@ class _Start:
         if answer and answer.excuse and (equation := phrases.equation(self.setup, best)):
             excuse = say(f"start.{answer.excuse}_words")
             self.panel.sentence(
-                say(f"start.{answer.key}_equation"), f.either(answer.valid, equation, excuse), PROSE, longest
+                say(f"start.{answer.key}_equation"), answer.shown(equation, excuse), PROSE, longest
             )
 
     def check(self) -> None:
         say, passed = self.say, self.findings.gradient_check
-        self.book.define("gradient_check", passed)
         words = f.either(passed, say("start.check_passed"), say("start.check_failed"))
         self.panel.sentence(say("start.check"), words, NOTE, say("start.check_failed"))
 
-    def verdict(self, line: Line) -> None:
-        """Last, because a fault in any input takes its place."""
+    def finish(self) -> None:
+        """The charts, and the verdict, whose place a fault in any input takes."""
         table, sentence = self.findings.table_fault, self.findings.verdict
-        fault = faults.in_the_inputs(self.setup, self.inputs, self.column)
-        judged = f.either(f.formula("LEFT({},1)={}", table, FINE, value=1.0), sentence.formula, table)
+        fault = faults.in_the_inputs(self.setup, self.controls.inputs, self.column)
+        judged: Expr = sentence.formula
+        if table:
+            judged = f.either(f.formula("LEFT({},1)={}", table, FINE, value=1.0), judged, table)
         formula = f.or_else(
             f.either(f.formula('{}=""', fault, value=1.0), judged, fault), self.say("fault.broken")
         )
         longest = max(sentence.longest, self.say("fault.blank", rows=0), key=len)
-        cell = line.paragraph(formula, PROSE.but(bold=True, fill=WARNING, padding=6), longest)
+        cell = self._verdict.paragraph(formula, PROSE.but(bold=True, fill=WARNING, padding=6), longest)
         self.book.define("verdict", cell)
         opening = f"LEFT({cell.fixed.spell(self.sheet.name)},1)"
         highlight(self.sheet, cell, f'{opening}="✓"', fill=GOOD)
         highlight(self.sheet, cell, f'{opening}="✗"', fill=BAD)
+        self.panel.stack.beside().charts(self.findings.charts, _CHART_SIZE)

@@ -8,8 +8,8 @@ from gdsheet.algebra.axes import member, with_sums
 from gdsheet.algebra.expression import UNIT, Expr, Kind, Sym, substitute, symbols
 from gdsheet.algebra.simplify import tidy
 from gdsheet.descent.run import Run
-from gdsheet.methods.optimizers import GRADIENT, PARAMETERS, TIME
-from gdsheet.program.recipe import ROWS
+from gdsheet.methods.optimizers import GRADIENT, PARAMETERS, STEP_NUMBER, TIME
+from gdsheet.program.recipe import LOSS, PENALTY, ROW_LOSS, ROWS
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.block import Block, working_columns
 from gdsheet.workbook.cells import Cells, Scope
@@ -52,6 +52,7 @@ def _put_blocks(
 ) -> Placed:
     words, plan, problem = setup.words, setup.plan, setup.problem
     steps, size = np.arange(plan.detail(run.steps))[:, None], plan.block_rows
+    rates = words.rate_columns(run.optimizer)
     block = Block(
         words,
         stack,
@@ -59,7 +60,8 @@ def _put_blocks(
         size,
         working_columns(words, weighted=readings.counted is not None),
         {
-            GRADIENT: words.gradient,
+            **words.sum_lines,
+            **{column.symbol: column.heading for column in rates},
             **{rule: words.rule(run.optimizer, rule) for rule, _ in run.optimizer.rules()},
         },
         rest=rest if size < plan.batch_rows else None,
@@ -67,6 +69,12 @@ def _put_blocks(
     )
     if run.optimizer.counts_steps:
         scope[TIME] = block.aside(PARAMETERS).put(steps + 1, INDEX.but(format='"t = "0')).fixed
+    for rate in rates:
+        scope[STEP_NUMBER] = block.aside(rate.symbol).put(
+            steps, INDEX.but(format=f'"{setup.say("word.step")} "0')
+        )
+        formula = in_cells(rate.expr or rate.symbol, scope)
+        scope[rate.symbol] = block.under(problem.free[0], rate.symbol).put(formula, rate.role.cell).fixed
     point = _put_point(setup, run, scope, block.under)
     placed = dict(point)
     if problem.batched:
@@ -98,7 +106,8 @@ def _put_table(setup: Setup, stack: Stack, run: Run, readings: Readings, scope: 
     steps = np.arange(run.steps + 1)[:, None]
     listing = stack.listing(steps.shape, groups=True)
     listing.freeze(columns=1)
-    scope[TIME] = listing.count(say("word.step"), steps) + 1
+    scope[STEP_NUMBER] = listing.count(say("word.step"), steps)
+    scope[TIME] = scope[STEP_NUMBER] + 1
     listing.count(say("word.epoch"), steps // setup.problem.steps_per_epoch + 1)
     placed = {ORDER: listing.count("i", np.array(run.batches) + 1)}
 
@@ -110,9 +119,15 @@ def _put_table(setup: Setup, stack: Stack, run: Run, readings: Readings, scope: 
     aliases = {symbol: expr for symbol, expr in totals.items() if isinstance(expr, Sym)}
     now = [Column(parameter, words.parameter(parameter, "\n"), say("group.now")) for parameter in free]
     working = words.given + words.columns(setup.recipe.row)
+    if setup.recipe.penalised:
+        working.append(Column(PENALTY, say("descent.penalty"), say("group.loss"), setup.recipe.penalty))
+        totals[LOSS] = ROW_LOSS + PENALTY
     working += [
-        Column(s, words.spell(s), say("column.gradient"), e) for s, e in totals.items() if s not in aliases
+        Column(s, words.spell(s), say("group.loss" if s == LOSS else "column.gradient"), e)
+        for s, e in totals.items()
+        if s not in aliases
     ]
+    working += words.rate_columns(run.optimizer)
     rules = [
         Column(member(rule, p), words.owned(member(rule, p)), words.rule(run.optimizer, rule))
         for rule, _ in run.optimizer.rules()

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from gdsheet import limits
-from gdsheet.algebra.axes import member, with_total
 from gdsheet.algebra.derivative import derivative
 from gdsheet.algebra.expression import (
     ONE,
@@ -23,10 +22,9 @@ from gdsheet.algebra.expression import (
 from gdsheet.algebra.logic import above, if_error, when
 from gdsheet.algebra.simplify import add, mul
 from gdsheet.descent.plan import LONG, WIDE
-from gdsheet.methods.optimizers import GRADIENT
 from gdsheet.program.model import INLINE_LIMIT
 from gdsheet.program.ranges import over_ranges
-from gdsheet.program.recipe import LOSS, ROW_LOSS, ROWS
+from gdsheet.program.recipe import FIT_LOSS, ROW_LOSS, ROWS
 from gdsheet.program.thinning import spread_out
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.cells import Area, Cell, Scope, Value, spell
@@ -36,7 +34,7 @@ from gdsheet.workbook.rows import Placed, RowSet
 from gdsheet.workbook.setup import Setup
 from gdsheet.workbook.sheets.gradient_check import natural_sizes
 from gdsheet.workbook.styles import INDEX, MAP_CELL, Role
-from gdsheet.workbook.sums import FromProducts, InOneCell
+from gdsheet.workbook.sums import FromProducts, InOneCell, Point
 from gdsheet.workbook.xlsx.appearance import outline, shade
 
 REACH = 7  # cells from the centre to an edge
@@ -55,14 +53,22 @@ class _Scale(NamedTuple):
         return add(self.centre, mul(offset, self.spacing))
 
 
-def write(setup: Setup, descent: Placed, review: Review, products: FromProducts | None) -> None:
+def of_a_table(
+    setup: Setup, review: Review, final: Point, products: FromProducts | None
+) -> tuple[Loss | None, list[str]]:
+    """The loss in one cell if it fits, and the keys of what is to be said about it."""
+    if products:
+        return _quadratic(setup, final, review.scope[FIT_LOSS], products), []
+    loss = _over_rows(setup, review)
+    return loss, ["sampled"] if loss and setup.plan.rows > LONG else []
+
+
+def write(setup: Setup, descent: Placed, final: Point, loss: Loss | None, remarks: Sequence[str]) -> None:
     say, pair, sheet = setup.say, setup.run.pair, setup.tabs["surface"]
-    loss = _quadratic(setup, descent, review.scope[LOSS], products) if products else _over_rows(setup, review)
     notes = ["explanation" if loss else "too_long"]
     if loss and len(setup.problem.free) > 2:
         notes.append("others")
-    if loss and products is None and setup.plan.rows > LONG:
-        notes.append("sampled")
+    notes += remarks
     stack = Stack(sheet, widths=[12, *[10] * len(_ACROSS)])
     stack.title(say("surface.title"), " ".join(say(f"surface.{note}", rows=LONG) for note in notes))
     stack.line()
@@ -75,7 +81,7 @@ def write(setup: Setup, descent: Placed, review: Review, products: FromProducts 
     sheet.heights |= dict.fromkeys(grid.rows.ravel().tolist(), 21)
     stack.print_to_here()
 
-    scales = _put_scales(setup, stack, descent)
+    scales = _put_scales(setup, stack, descent, final)
     moved: Scope = {}
     if len(pair) > 1:
         side.on(grid.headings).heading(f"{pair[1].name} ↑", Role.PARAMETER.heading)
@@ -93,7 +99,7 @@ def write(setup: Setup, descent: Placed, review: Review, products: FromProducts 
     shade(sheet, cells)
 
 
-def _put_scales(setup: Setup, stack: Stack, descent: Placed) -> list[_Scale]:
+def _put_scales(setup: Setup, stack: Stack, descent: Placed, final: Point) -> list[_Scale]:
     """The map is centred on the last step, and just holds the whole path."""
     say, pair, sizes = setup.say, setup.run.pair, natural_sizes(setup.problem)
     stack.caption(say("surface.scale"))
@@ -103,7 +109,7 @@ def _put_scales(setup: Setup, stack: Stack, descent: Placed) -> list[_Scale]:
     scales = []
     for place, parameter in enumerate(pair):
         path = descent[parameter]
-        centre = centres.at(place).put(if_error(path.at(-1), path.at(0))).fixed
+        centre = centres.at(place).put(if_error(final[parameter], path.at(0))).fixed
         farthest = if_error(call("max", f.largest(path.whole) - centre, centre - f.smallest(path.whole)), 0)
         # A parameter that moves only by rounding would give a map of noise.
         moves = above(farthest, 1e-6 * call("abs", centre) + 1e-9 * sizes[parameter])
@@ -112,16 +118,22 @@ def _put_scales(setup: Setup, stack: Stack, descent: Placed) -> list[_Scale]:
     return scales
 
 
-def _quadratic(setup: Setup, descent: Placed, final_loss: Expr, products: FromProducts) -> Loss:
+def _quadratic(setup: Setup, final: Point, fit: Expr, products: FromProducts) -> Loss:
     """A least-squares loss is exactly its value, slope and curvature at the last step."""
-    shifts = {parameter: parameter - descent[parameter].at(-1) for parameter in setup.run.pair}
-    slope = add(*(descent[member(GRADIENT, p)].at(-1) * shifts[p] for p in shifts))
-    place = setup.problem.free.index
+    shifts = {parameter: parameter - final[parameter] for parameter in setup.run.pair}
+    listing, place = setup.table("last_terms", 1), setup.problem.free.index
+    sums = {p: listing.add(p.name, summed).at(0) for (p,), summed in products.terms(final) if p in shifts}
+    slope = add(*(sums[p] * shifts[p] for p in shifts))
     bend = add(
         *(products.inputs[place(p)].at(place(q)) * shifts[p] * shifts[q] for p in shifts for q in shifts)
     )
-    loss = final_loss + slope + setup.recipe.scaled_sum(bend) / 2
-    return lambda point: substitute(loss, {**setup.scope, **point})
+    moved = fit + setup.recipe.scaled_sum(slope + bend / 2)
+
+    def loss(point: Scope) -> Expr:
+        scope = {**setup.scope, **final, **point}
+        return setup.objective.with_penalty(substitute(moved, scope), scope)
+
+    return loss
 
 
 def _over_rows(setup: Setup, review: Review) -> Loss | None:
@@ -147,7 +159,7 @@ def _over_rows(setup: Setup, review: Review) -> Loss | None:
     sums = InOneCell(inline(equations), rows, scope, not problem.is_least_squares)
 
     def loss(point: Scope) -> Expr:
-        return substitute(with_total(setup.recipe.objective, sums.losses(point)), {**scope, **point})
+        return setup.objective.loss(sums.losses(point), {**scope, **point})
 
     return loss if spell(loss({}), "").longest < limits.EXCEL_FORMULA_CHARACTERS - 100 else None
 

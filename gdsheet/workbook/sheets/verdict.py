@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
-from gdsheet.algebra.expression import Expr
+from gdsheet.algebra.expression import Expr, symbols
 from gdsheet.algebra.logic import above, all_of, is_error
 from gdsheet.algebra.numerals import Numeral
 from gdsheet.program.convergence import LOWEST_LOSS
-from gdsheet.program.course import LAST_MARK
+from gdsheet.program.course import FINAL_MARK
+from gdsheet.program.generalisation import BEST_STEP
 from gdsheet.program.recipe import LOSS
 from gdsheet.program.verdict import CASE, OUTCOMES, Status
 from gdsheet.workbook import formulas as f
@@ -26,8 +27,15 @@ def write(setup: Setup, review: Review) -> Sentence:
     say, verdict, stack = setup.say, setup.run.verdict, setup.workings
     review.open_parameters()
     stack.caption(say("workings.verdict"))
-    review.scope[LAST_MARK] = stack.field(say("quantity.last_mark"), len(review.trails[LOSS]) - 1, INDEX)
-    review.put([symbol for symbol, _ in verdict.equations], stack)
+    wanted = [symbol for symbol, _ in verdict.equations]
+    if setup.problem.test_rows:
+        review.scope[FINAL_MARK] = stack.field(
+            say("quantity.final_mark"), len(review.trails[LOSS]) - 1, INDEX
+        )
+        wanted.append(BEST_STEP)
+    review.put(
+        [*wanted, *symbols(*(part for numeral in verdict.numerals.values() for part in numeral))], stack
+    )
     case = review.scope[CASE]
 
     numbers = {

@@ -27,7 +27,7 @@ _POINTS_PER_CM, _WIDTH_PER_CM = 72 / 2.54, 5.55
 _MARKERS: Any = ("circle", "triangle", "diamond", "square")
 
 
-Stroke = Literal["dots", "line", "fine", "thin", "dashed", "trail", "shade", "spot"]
+Stroke = Literal["dots", "line", "fine", "thin", "dashed", "trail", "shade", "spot", "plus", "cross"]
 
 
 class Trace(NamedTuple):
@@ -140,9 +140,20 @@ def _series(sheet: Sheet, trace: Trace) -> XYSeries:
     line.prstDash = "dash" if trace.look == "dashed" else "solid"
     series.spPr = GraphicalProperties(ln=line, solidFill=None if width else trace.colour)
     few = len(trace.x.whole.value) < 40
-    size = {"dots": 8 if few else 4, "trail": 4, "shade": 2, "spot": 9}.get(trace.look)
+    size = {
+        "dots": 8 if few else 4,
+        "trail": 4,
+        "shade": 2,
+        "spot": 9,
+        "plus": 8 if few else 6,
+        "cross": 11,
+    }.get(trace.look)
     series.marker = Marker("none")
     if size:
         paint = GraphicalProperties(solidFill=trace.colour, ln=LineProperties(noFill=True))
-        series.marker = Marker("square" if trace.look == "shade" else _MARKERS[trace.shape % 4], size, paint)
+        shape: Any = {"shade": "square", "cross": "x", "plus": "plus"}.get(trace.look)
+        if shape in ("x", "plus"):
+            paint.ln = LineProperties(solidFill=trace.colour, w=int(1.5 * _POINT))
+            paint.solidFill, paint.noFill = None, True
+        series.marker = Marker(shape or _MARKERS[trace.shape % 4], size, paint)
     return series  # type: ignore[no-any-return]
