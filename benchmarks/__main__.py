@@ -17,6 +17,7 @@ TABLES = {
         targets.running,
         targets.classroom,
         targets.sliding,
+        targets.builder,
     ],
     ("Job", "`build`", "`gdsheet.build`", "`run`", "`gdsheet.run`"): [shapes.shapes],
     ("Command", "Time"): [shapes.office],

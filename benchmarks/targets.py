@@ -163,3 +163,38 @@ def sliding(folder: Path) -> Iterator[Row]:
         f"{times[slowest]:.1f} ms",
         "16 ms",
     )
+
+
+def builder(folder: Path) -> Iterator[Row]:
+    from playwright.sync_api import sync_playwright
+
+    from scripts.publish.builder import builder_html
+    from tests.browsers import PROGRAMS, launch
+
+    size = (path := folder / "gdsheet.html").write_bytes(builder_html().encode())
+    yield "The builder: file size", f"{size / 1e6:.1f} MB", "20 MB"
+    with sync_playwright() as playwright:
+        for name in PROGRAMS:
+            page = launch(playwright, name).new_page()
+            openings = []
+            for _ in range(3):
+                page.goto(path.as_uri(), wait_until="commit")
+                openings.append(page.evaluate(_UNTIL_DONE))
+            page.select_option("#built-in", "plane")
+            page.evaluate(_UNTIL_DONE)
+            again = min(page.evaluate(_REBUILD) for _ in range(5))
+            yield f"… in {name.title()}, from opening to the first result", f"{min(openings):.1f} s", "8 s"
+            yield f"… in {name.title()}, building `plane` again", f"{again:.2f} s", "1 s"
+            page.context.browser.close()
+
+
+# Seconds since the page began to load.
+_UNTIL_DONE = """async () => {
+    while (document.body?.dataset.state !== "done") await new Promise((resolve) => setTimeout(resolve, 10));
+    return performance.now() / 1000;
+}"""
+_REBUILD = f"""async () => {{
+    const began = performance.now() / 1000;
+    document.getElementById("clear").click();
+    return await ({_UNTIL_DONE})() - began;
+}}"""

@@ -1,6 +1,7 @@
 """Sets gdsheet up in .venv if need be, then runs it. Needs only Python 3.11 or later.
 
 python scripts/go.py build plane     any gdsheet command
+python scripts/go.py site            the course site and the builder, in site/
 python scripts/go.py test            the tests; further words go to pytest
 python scripts/go.py lint            ruff, mypy, the direction of imports, ESLint and tsc
 python scripts/go.py benchmark       the benchmarks
@@ -23,24 +24,25 @@ NPM_PROJECT = "scripts/javascript"
 MODULES = f"{NPM_PROJECT}/node_modules"
 # What developers run, in the project's folder. The last command of each takes any further words.
 TASKS = {
+    "site": [[PYTHON, "-m", "scripts.publish"]],
     "test": [[PYTHON, "-m", "pytest", "-n", "auto"]],
     "lint": [
         [PYTHON, "-m", "ruff", "check"],
         [PYTHON, "-m", "ruff", "format", "--check"],
         [PYTHON, "-m", "mypy"],
         [str(PROGRAMS / "lint-imports")],
-        [str(PROGRAMS / "npm"), "install", "--prefix", NPM_PROJECT, "--loglevel=error"],
         [*NODE, f"{MODULES}/eslint/bin/eslint.js", "-c", f"{NPM_PROJECT}/eslint.config.js", "templates"],
         [*NODE, f"{MODULES}/typescript/bin/tsc", "--project", NPM_PROJECT],
     ],
     "benchmark": [[PYTHON, "-m", "benchmarks"]],
-    "samples": [[PYTHON, "scripts/samples.py"]],
+    "samples": [[PYTHON, "-m", "scripts.samples"]],
 }
 
 
 def install(extras: str) -> None:
-    """Does nothing while pyproject.toml is as it was at the last install."""
-    state = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()[:16]
+    """Does nothing while the lists of packages are as they were at the last install."""
+    lists = [(ROOT / name).read_bytes() for name in ("pyproject.toml", f"{NPM_PROJECT}/package.json")]
+    state = hashlib.sha256(b"".join([*lists, bytes(ROOT)])).hexdigest()[:16]
     stamp = ENVIRONMENT / f"installed{extras}-{state}"
     if stamp.exists():
         return
@@ -50,6 +52,9 @@ def install(extras: str) -> None:
     command = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-e", f".{extras}"]
     subprocess.run(command, cwd=ROOT, check=True, stdout=sys.stderr)
     subprocess.run([PYTHON, "-m", "compileall", "-q", "gdsheet"], cwd=ROOT, check=True)
+    if extras:
+        npm = [str(PROGRAMS / "npm"), "install", "--ignore-scripts", "--loglevel=error"]
+        subprocess.run(npm, cwd=ROOT / NPM_PROJECT, check=True, stdout=sys.stderr)
     stamp.touch()
 
 
@@ -58,7 +63,7 @@ def main(words: list[str]) -> int:
         sys.exit("gdsheet needs Python 3.11 or later.")
     task = TASKS.get(words[0]) if words else None
     try:
-        install("[dev]" if task else "")
+        install("" if not task else "[site]" if words[0] == "site" else "[dev]")
         if not task:
             return subprocess.run([PYTHON, "-m", "gdsheet", *words]).returncode
         for command in (*task[:-1], task[-1] + words[1:]):

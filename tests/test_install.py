@@ -15,7 +15,7 @@ PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
 @pytest.mark.parametrize("way", ["wheel", "git"])
 def test_installs_and_builds(tmp_path, way):
     source = tmp_path / "source"
-    made = (".*", "build", "out", "docs", "*.egg-info", "__pycache__", "node_modules")
+    made = (".*", "build", "out", "site", "docs", "*.egg-info", "__pycache__", "node_modules")
     shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(*made))
     if way == "wheel":
         subprocess.run([*PIP, "wheel", "--no-deps", "-w", tmp_path, source], check=True)

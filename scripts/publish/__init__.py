@@ -1,0 +1,1 @@
+"""Makes the builder and the course site."""
