@@ -24,7 +24,7 @@ ACTIVATIONS = {
 def lesson(name):
     """A built-in lesson's keys, and its numeric columns."""
     keys = tomllib.loads((LESSONS / f"{name}.toml").read_text(encoding="utf-8"))
-    data = keys["data"]
+    data = keys.get("data", {})
     if isinstance(data, str):
         heading, *rows = csv.reader((LESSONS / data).read_text(encoding="utf-8").splitlines())
         data = {column: values for column, *values in zip(heading, *rows, strict=True)}

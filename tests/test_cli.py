@@ -13,7 +13,7 @@ from engines import needs_office
 from python_calamine import CalamineWorkbook
 
 import gdsheet
-from gdsheet.lessons import built_in
+from gdsheet.lessons import built_in, in_teaching_order
 from gdsheet.settings import OPTIONS
 
 
@@ -81,7 +81,7 @@ def test_help_and_lessons_do_not_load_numpy(cli):
         out, imports = cli(*words, PYTHONPROFILEIMPORTTIME="1")
         assert "numpy" not in imports
         assert "click" in imports
-    assert [line.split()[0] for line in out.splitlines()] == list(built_in())
+    assert [line.split()[0] for line in out.splitlines()] == list(in_teaching_order("en"))
 
 
 @pytest.mark.parametrize("lang", ["en", "ja"])
@@ -98,7 +98,7 @@ def test_a_new_lesson_file_is_the_built_in_lesson(tmp_path, name, lang):
 def test_new_offers_every_option_and_keeps_an_edited_file(cli, tmp_path):
     cli("new", "week3.toml")
     path = tmp_path / "week3.toml"
-    keys = tomllib.loads(re.sub(r"(?m)^# (?=[a-z-]+ = )", "", path.read_text(encoding="utf-8")))
+    keys = tomllib.loads(re.sub(r"(?m)^# (?=[a-z2-]+ = )", "", path.read_text(encoding="utf-8")))
     assert {key.replace("-", "_") for key in keys} == {*OPTIONS, "version", "data"}
     path.write_text("mine", encoding="utf-8")
     cli("new", "week3.toml", status=1)

@@ -21,7 +21,11 @@ def placeholders(text):
 @pytest.mark.parametrize("lang", [lang for lang in languages() if lang != "en"])
 def test_a_language_has_every_key_and_placeholder(lang):
     entries = catalogue(lang).entries
-    lessons = {f"lesson.{name}.{key}" for name in built_in() for key in ("title", "introduction", "credit")}
+    lessons = {
+        f"lesson.{name}.{key}"
+        for name in built_in()
+        for key in ("title", "introduction", "credit", "things-to-try")
+    }
     assert set(entries) ^ (set(ENGLISH) | lessons) == set()
     assert [key for key in ENGLISH if placeholders(entries[key]) != placeholders(ENGLISH[key])] == []
 

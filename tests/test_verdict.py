@@ -73,8 +73,8 @@ def test_known_cases(source, options, expected):
 
 
 @pytest.mark.parametrize("name", built_in())
-def test_every_lesson_ends_under_a_tick(name):
-    assert gdsheet.run(name).verdict.startswith("✓")
+def test_every_lesson_ends_under_a_tick_unless_it_is_a_warning(name):
+    assert gdsheet.run(name).verdict.startswith("… It overfits" if name == "overfit" else "✓")
 
 
 @pytest.mark.parametrize("name", JOBS)
@@ -179,7 +179,8 @@ def test_every_case_has_its_sentence_with_the_mark_of_its_status():
     marks = {"converged": "✓", "not-converged": "…✓", "diverged": "✗"}
     for language in gdsheet.locales.languages():
         say = gdsheet.locales.catalogue(language)
-        assert all(say(f"verdict.{key}")[0] in marks[each.status] for key, each in OUTCOMES.items())
+        for key, each in OUTCOMES.items():
+            assert say(f"verdict.{key}")[0] in ("…" if each.reason == "overfits" else marks[each.status]), key
 
 
 def test_the_summary_names_the_scaling_that_a_named_rate_turned_off():
@@ -196,6 +197,7 @@ def test_the_summary_names_the_scaling_that_a_named_rate_turned_off():
         "--features 'Area,Town' --optimizer adam --compare gd,momentum",
         "--model 'Price = a*exp(-k*Age)*Area^p'",
         "--hidden 2 --activation tanh --seed 3 --steps 40",
+        "--degree 2 --l2 0.1 --loss huber --set huber_delta=9 --schedule '1 - step/steps'",
         "--batch-size 4 --epochs 3 --no-shuffle --test-rows 3 --init b=5",
     ],
 )

@@ -8,17 +8,16 @@ from gdsheet.algebra.axes import of
 from gdsheet.algebra.expression import Expr, Kind, Sym, substitute
 from gdsheet.classroom import judgement, rules
 from gdsheet.classroom.mistakes import gradient_mistakes, loss_mistakes, row_mistakes, update_mistakes
-from gdsheet.classroom.outline import WORKED_ROW, Outline
+from gdsheet.classroom.outline import Outline
 from gdsheet.classroom.paper import Item, Mistake, Paper, PrintedTable, Spot
 from gdsheet.methods.optimizers import RATE
-from gdsheet.program.recipe import LOSS, ROWS
+from gdsheet.program.recipe import LOSS
 from gdsheet.report.wording import title_of
 
 
 def compose(outline: Outline, rate: float) -> Paper:
     problem = outline.problem
-    frozen = {p: value for p, value in problem.start.items() if p not in problem.free}
-    constants = {RATE: rate, ROWS: float(outline.size), **outline.optimizer.constants, **frozen}
+    constants = {RATE: rate, **outline.constants}
     return Paper(
         title=title_of(problem, outline.words.say),
         language=problem.settings.lang,
@@ -36,7 +35,7 @@ def _items(outline: Outline, step: int) -> Iterator[Item]:
     words, recipe = outline.words, outline.problem.recipe
 
     def item(symbol: Sym, row: int, expr: Expr, formula: str, mistakes: list[Mistake]) -> Item:
-        worked = outline.level == WORKED_ROW and (step, row) == (0, 1)
+        worked = outline.is_worked(step, row)
         name = f"answer_step{step}_{_identifier(outline, symbol)}" + f"_row{row}" * bool(row)
         key = "classroom.place.row" if row else "classroom.place.step"
         label = words.say(key, step=step, row=row, what=_title(outline, symbol))
@@ -81,6 +80,8 @@ def _plain(text: str) -> str:
 
 def _target(outline: Outline) -> str:
     """What the whole model predicts, for the name of an answer that belongs to no one parameter."""
+    if not outline.size:
+        return "function"
     first, *other_classes = outline.problem.model.targets
     return _plain(first.name.partition("=")[0] if other_classes else first.name) or "y"
 
@@ -108,18 +109,21 @@ def _title(outline: Outline, symbol: Sym) -> str:
 
 def _tables(outline: Outline, step: int) -> list[PrintedTable]:
     words, problem = outline.words, outline.problem
-    terms = words.columns(problem.recipe.terms)
+    terms = words.columns(problem.recipe.terms) if outline.size else []
     working: list[list[str | Spot]] = [["i", *(column.heading for column in outline.columns)]]
     updates: list[list[str | Spot]] = [
         ["", *(parameter.name for parameter in problem.free)],
         [words.say("column.now"), *(outline.spot(parameter, step) for parameter in problem.free)],
-        ["i", *(column.heading for column in terms)],
     ]
+    if outline.size:
+        updates.append(["i", *(column.heading for column in terms)])
     for row in outline.rows:
         working.append([str(row), *(outline.spot(column.symbol, step, row) for column in outline.columns)])
         updates.append([str(row), *(outline.spot(column.symbol, step, row) for column in terms)])
     loss = [outline.spot(LOSS, step) if c.symbol == outline.above_loss else "" for c in outline.columns]
     working.append([_title(outline, LOSS), *loss])
+    if not outline.size:
+        working = [[_title(outline, LOSS), outline.spot(LOSS, step)]]
     for label, *line in zip(outline.line_labels.values(), *map(outline.lines, problem.free), strict=True):
         updates.append([label, *(outline.spot(symbol, step) for symbol in line)])
     return [updates[:2], working, [updates[0], *updates[2:]]]

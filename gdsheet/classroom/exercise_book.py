@@ -21,6 +21,7 @@ from gdsheet.workbook.styles import INDEX, INPUT, NOTE, PROSE, SECTION, TITLE, R
 from gdsheet.workbook.words import ROLES
 from gdsheet.workbook.xlsx.book import Book
 
+Locator = Callable[[Sym, Sym], Place]  # from a parameter and a line
 _BLANK_WIDTH = 13.0
 _SHORT_RULES = 10  # lines, which leave room for a step on the first printed page
 
@@ -63,14 +64,14 @@ class ExerciseBook:
         stack.line()
         self._put_constants()
         stack.line()
-        blocks = [self._put_frame(step) for step in range(outline.steps)]
+        frames = [self._put_frame(step) for step in range(outline.steps)]
         if paper.question:
             self._put_question()
         self._put_items()
-        for step, block in enumerate(blocks[1:], 1):
-            self._carry_over(step, block)
+        for step, now in enumerate(frames[1:], 1):
+            self._carry_over(step, now)
         stack.print_to_here()
-        self.sheet.printed_columns = stack.right
+        self.sheet.printed_columns = stack.right if outline.size else None
 
     def put_student(self) -> int:
         """A line for the student's ID and name. Returns the position of its strip."""
@@ -94,7 +95,33 @@ class ExerciseBook:
             self.cells[spot] = listing.add(heading, value, Role.DATA.cell).at(0)
         self.book.define("learning_rate", self.cells[Spot.of(RATE)])
 
-    def _put_frame(self, step: int) -> Block:
+    def _put_frame(self, step: int) -> dict[Sym, Place]:
+        """Gives the places of the parameters' values."""
+        under = self._put_rows(step) if self.outline.size else self._put_hop(step)
+        for parameter in self.outline.problem.free:
+            for line, symbol in zip(self.outline.line_labels, self.outline.lines(parameter), strict=True):
+                self._places[self.outline.spot(symbol, step)] = under(parameter, line)
+            if not step:
+                spot = Spot.of(parameter)
+                self.cells[spot] = self._reserve_given(spot, under(parameter, PARAMETERS)).fixed
+        return {parameter: under(parameter, PARAMETERS) for parameter in self.outline.problem.free}
+
+    def _put_hop(self, step: int) -> Locator:
+        """A function's step: a column for each variable."""
+        free, say = self.outline.problem.free, self.say
+        line = self.stack.line()
+        line.put(say("steps.step", step=step), SECTION.but(line=""))
+        for parameter in free:
+            line.next().heading(parameter.name, Role.PARAMETER.heading)
+        lines = {PARAMETERS: self.stack.strip(say("column.now"), len(free))}
+        self._places[self.outline.spot(LOSS, step)] = self.stack.strip(say("classroom.quantity.loss"), 1)[
+            0
+        ].at(0)
+        lines |= {key: self.stack.strip(label, len(free)) for key, label in self.outline.line_labels.items()}
+        self.stack.line()
+        return lambda parameter, key: lines[key][free.index(parameter)].at(0)
+
+    def _put_rows(self, step: int) -> Locator:
         outline = self.outline
         if step or sum(len(rule.splitlines()) for _, rule in self.paper.rules) > _SHORT_RULES:
             self.stack.new_page()
@@ -113,18 +140,12 @@ class ExerciseBook:
                     self._beside[step, number][spot] = self._beside[step, 0][spot] = self.cells[spot]
                 else:
                     self._places[spot] = places.at(place)
-        for parameter in outline.problem.free:
-            for line, symbol in zip(outline.line_labels, outline.lines(parameter), strict=True):
-                self._places[outline.spot(symbol, step)] = block.under(parameter, line).at(0)
-            if not step:
-                spot = Spot.of(parameter)
-                self.cells[spot] = self._reserve_given(spot, block.under(parameter, PARAMETERS).at(0)).fixed
         if (loss := outline.spot(LOSS, step)) in self.values:
             above = block.places[outline.above_loss]
             before = dict(pairwise(reversed(block.listing.columns)))[above]
             before.on(block.parts[GRADIENT]).label(self.say("classroom.quantity.loss"))
             self._places[loss] = above.on(block.parts[GRADIENT]).at(0)
-        return block
+        return lambda parameter, line: block.under(parameter, line).at(0)
 
     def _put_question(self) -> None:
         (_, *headings), (rate, *_) = self.paper.question
@@ -154,7 +175,7 @@ class ExerciseBook:
         self.sheet.accept(blanks, self.say("classroom.book.number"))
         self.sheet.select(blanks[0])
 
-    def _carry_over(self, step: int, block: Block) -> None:
+    def _carry_over(self, step: int, now: Mapping[Sym, Place]) -> None:
         """A later step starts from whatever the student arrived at."""
         for parameter in self.outline.problem.free:
             spot = self.outline.spot(parameter, step)
@@ -162,9 +183,7 @@ class ExerciseBook:
             copy = f.formula('IF(ISNUMBER({0}),{0},"")', self.cells[spot], value=value)
             if self.filled:
                 self.personal[len(self.sheet.strips)] = spot
-            block.under(parameter, PARAMETERS).at(0).put(
-                copy, Role.PARAMETER.strong.but(tidy=False, format=self._worked_format)
-            )
+            now[parameter].put(copy, Role.PARAMETER.strong.but(tidy=False, format=self._worked_format))
 
     @property
     def _worked_format(self) -> str:

@@ -46,7 +46,7 @@ class Handout:
 
 
 def exercise(
-    source: Any,
+    source: Any = None,
     *,
     roster: str | os.PathLike[str] | None = None,
     one_file: bool = False,
@@ -115,8 +115,10 @@ def _write(
 def _outline(problem: Problem, steps: Any, rows: Any, level: Any, *, assessed: bool) -> Outline:
     if len(problem.free) > MOST_PARAMETERS:
         raise InputError("classroom.error.large_model", count=len(problem.free), limit=MOST_PARAMETERS)
+    if rows is not None and not problem.rows:
+        raise InputError("classroom.error.no_rows")
     # Four rows tell a missing 2 from a missing 1/N, and dividing by 4 leaves short decimals.
-    usual_rows, usual_steps = (2, 1) if problem.is_network else (4, 2)
+    usual_rows, usual_steps = (2, 1) if problem.is_network else (4, 2 if problem.rows else 3)
     return Outline(
         problem,
         _whole("steps", steps, MOST_STEPS) or usual_steps,
@@ -163,8 +165,8 @@ def _contents(outline: Outline, key: Key, listed: Mapping[str, str]) -> Iterator
 
     def drawn(*, filled: bool) -> ExerciseBook:
         hints = ["practice" if key.practice else "one_file" if key.one_file else "assessed"]
-        if outline.level == WORKED_ROW:
-            hints.append("worked")
+        if outline.is_worked(0, 1):
+            hints.append("worked" if outline.size else "worked_step")
         instructions = "\n".join(say(f"classroom.instructions.{name}") for name in (*hints, "rounding"))
         return ExerciseBook(outline, paper, values[0], instructions, filled=filled)
 

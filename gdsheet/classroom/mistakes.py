@@ -3,7 +3,7 @@
 Where two give the same number, the earlier one is named.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from gdsheet.algebra.axes import of, total
 from gdsheet.algebra.expression import (
@@ -24,7 +24,7 @@ from gdsheet.algebra.functions import ACTIVATIONS
 from gdsheet.algebra.simplify import coefficient, mul
 from gdsheet.classroom.outline import Outline
 from gdsheet.classroom.paper import Mistake
-from gdsheet.methods.optimizers import RATE
+from gdsheet.methods.optimizers import RATE, STEP_RATE
 from gdsheet.program.recipe import LOSS, ROW_LOSS, ROWS
 
 # In these cells a flipped sign is a misunderstanding with a name of its own.
@@ -39,39 +39,58 @@ def row_mistakes(outline: Outline, symbol: Sym, expr: Expr, step: int, row: int)
 
 def gradient_mistakes(outline: Outline, term: Sym, expr: Expr, step: int) -> list[Mistake]:
     """`expr` is the equation of the term that the gradient adds up."""
-    recipe, averaged = outline.problem.recipe, outline.problem.loss.averaged
-    right = recipe.totals[of(Kind.GRADIENT, term)]
-    wrong = [_flipped(of(Kind.GRADIENT, term), right)]
-    if recipe.gain == 2:
-        wrong.append(Mistake("no_two", substitute(recipe.objective, {ROW_LOSS: term})))
-    elif outline.problem.loss.of_residual:
-        wrong.append(Mistake("extra_two", 2 * right))
-    wrong.append(Mistake("no_mean", right * ROWS) if averaged else Mistake("extra_mean", right / ROWS))
-    if averaged and recipe.gain == 2:
-        wrong.append(Mistake("bare_sum", total(term)))
-    wrong += [
-        Mistake(name, substitute(right, {term: instead})) for name, instead in _in_term(outline, term, expr)
-    ]
+    recipe, parameter = outline.problem.recipe, of(Kind.PARAMETER, term)
+    fit, penalty = recipe.fit_slope(parameter), recipe.penalty_slope(parameter)
+    wrong = [_flipped(of(Kind.GRADIENT, term), recipe.totals[of(Kind.GRADIENT, term)])]
+    wrong += _with_penalty(_in_sum(outline, term, expr, fit) if outline.size else [], fit, penalty)
     return [Mistake(name, outline.located(instead, step)) for name, instead in wrong]
 
 
 def loss_mistakes(outline: Outline, step: int) -> list[Mistake]:
-    right, loss = outline.loss, outline.problem.loss
-    wrong = [_flipped(LOSS, right)]
-    wrong.append(Mistake("no_mean", right * ROWS) if loss.averaged else Mistake("extra_mean", right / ROWS))
-    if loss.link:
-        wrong.append(Mistake("base_ten", right / call("ln", 10)))
-    elif outline.problem.recipe.gain == 2:
-        wrong.append(Mistake("extra_half", right / 2))
-    elif coefficient(outline.problem.recipe.row_loss.expr)[0] == 0.5:
-        wrong.append(Mistake("no_half", 2 * right))
+    recipe = outline.problem.recipe
+    fit = substitute(recipe.fit, {ROW_LOSS: recipe.written_loss})
+    wrong = [_flipped(LOSS, outline.loss)]
+    wrong += _with_penalty(_in_loss(outline, fit) if outline.size else [], fit, recipe.penalty)
     return [Mistake(name, outline.located(instead, step)) for name, instead in wrong]
+
+
+def _with_penalty(mistakes: Iterable[Mistake], fit: Expr, penalty: Expr) -> list[Mistake]:
+    """A mistake in the rows' part leaves the penalty's as it is."""
+    if penalty == ZERO:
+        return list(mistakes)
+    return [*(Mistake(name, instead + penalty) for name, instead in mistakes), Mistake("no_penalty", fit)]
+
+
+def _in_sum(outline: Outline, term: Sym, expr: Expr, right: Expr) -> Iterator[Mistake]:
+    recipe, loss = outline.problem.recipe, outline.problem.loss
+    if recipe.gain == 2:
+        yield Mistake("no_two", substitute(recipe.fit, {ROW_LOSS: term}))
+    elif loss.of_residual and not loss.resists_outliers:
+        yield Mistake("extra_two", 2 * right)
+    yield Mistake("no_mean", right * ROWS) if loss.averaged else Mistake("extra_mean", right / ROWS)
+    if loss.averaged and recipe.gain == 2:
+        yield Mistake("bare_sum", total(term))
+    for name, instead in _in_term(outline, term, expr):
+        yield Mistake(name, substitute(right, {term: instead}))
+
+
+def _in_loss(outline: Outline, right: Expr) -> Iterator[Mistake]:
+    recipe, loss = outline.problem.recipe, outline.problem.loss
+    yield Mistake("no_mean", right * ROWS) if loss.averaged else Mistake("extra_mean", right / ROWS)
+    if loss.link:
+        yield Mistake("base_ten", right / call("ln", 10))
+    elif recipe.gain == 2:
+        yield Mistake("extra_half", right / 2)
+    elif coefficient(recipe.row_loss.expr)[0] == 0.5:
+        yield Mistake("no_half", 2 * right)
 
 
 def update_mistakes(outline: Outline, symbol: Sym, expr: Expr, step: int) -> list[Mistake]:
     wrong = [_flipped(symbol, expr)]
     if symbol.kind == Kind.UPDATE:
-        wrong.append(Mistake("no_rate", substitute(expr, {RATE: UNIT})))
+        wrong.append(Mistake("no_rate", substitute(expr, {RATE: UNIT, STEP_RATE: UNIT})))
+        if step and outline.optimizer.schedule:
+            wrong.append(Mistake("no_schedule", substitute(expr, {STEP_RATE: RATE})))
     if symbol.kind == Kind.NEXT:
         update = of(Kind.UPDATE, symbol)
         wrong.insert(0, Mistake("added", substitute(expr, {update: -update})))

@@ -12,10 +12,12 @@ from gdsheet.algebra.program import Values
 from gdsheet.algebra.simplify import add
 from gdsheet.algebra.to_numpy import Array, Numbers
 from gdsheet.classroom.paper import Spot
+from gdsheet.descent.scheduling import Scheduling
 from gdsheet.locales import catalogue
-from gdsheet.methods.optimizers import GRADIENT, OPTIMIZERS, TIME, UPDATE, Optimizer
+from gdsheet.methods.constants import THRESHOLD
+from gdsheet.methods.optimizers import GRADIENT, STEP_NUMBER, STEP_RATE, TIME, UPDATE, Optimizer
 from gdsheet.program.problem import Problem
-from gdsheet.program.recipe import LOSS, ROW_LOSS
+from gdsheet.program.recipe import LOSS, ROW_LOSS, ROWS
 from gdsheet.workbook.words import Column, Words
 
 WORKED_ROW, RULES_GIVEN, BLANK_TABLE = 1, 2, 3
@@ -33,9 +35,26 @@ class Outline:
     def words(self) -> Words:
         return Words(self.problem, catalogue(self.problem.settings.lang))
 
-    @property
+    @cached_property
     def optimizer(self) -> Optimizer:
-        return OPTIMIZERS[self.problem.settings.optimizer]
+        return Scheduling(self.problem.settings).optimizer(self.steps)
+
+    @property
+    def constants(self) -> dict[Sym, float]:
+        """The given numbers that all students share, but for the rate."""
+        problem = self.problem
+        frozen = {p: value for p, value in problem.start.items() if p not in problem.free}
+        dials = {symbol: value for symbol, value in problem.dials.items() if symbol != THRESHOLD}
+        return {
+            **({ROWS: float(self.size)} if self.size else {}),
+            **self.optimizer.constants,
+            **dials,
+            **frozen,
+        }
+
+    def is_worked(self, step: int, row: int) -> bool:
+        """The first row is; with no rows the whole first step, if another is left."""
+        return self.level == WORKED_ROW and step == 0 and (row == 1 if self.size else self.steps > 1)
 
     @property
     def rows(self) -> range:
@@ -101,7 +120,7 @@ class Outline:
     def line_labels(self) -> dict[Sym, str]:
         words = self.words
         labels = {
-            GRADIENT: words.gradient,
+            GRADIENT: words.gradient if self.size else words.say("column.gradient"),
             **{s: words.rule(self.optimizer, s) for s, _ in self.optimizer.rules()},
         }
         if self.level == BLANK_TABLE:
@@ -129,8 +148,10 @@ class Outline:
         def cell(node: Expr) -> Expr | None:
             if not isinstance(node, Sym) or isinstance(node, Spot):
                 return None
-            if node == TIME:
-                return wrap(step + 1)
+            if node in (TIME, STEP_NUMBER):
+                return wrap(step + 1 if node == TIME else step)
+            if node == STEP_RATE:
+                return self.located(dict(self.optimizer.timing)[node], step)
             # A parameter's start is a given number with a cell of its own.
             opens = not step and node in self._carries and node.kind != Kind.PARAMETER
             return self._carries[node].first if opens else self.spot(node, step, row)

@@ -103,6 +103,11 @@ class Pages:
 
     def _laid_out(self) -> Iterator[Section]:
         for step, (now, working, updates) in enumerate(self.paper.tables):
+            if not self.paper.has_rows:
+                rules = [rule for part in Part for rule in self._rules(part)]
+                tables = [*_narrowed(now), working, *_narrowed(updates)]
+                yield Section(self.say("steps.step", step=step), rules, tables)
+                continue
             rows = [line for line in working if "" not in line[1:]]
             loss = [[cell for cell in line if cell != ""] for line in working[len(rows) :]]
             parts = {

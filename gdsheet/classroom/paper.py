@@ -85,6 +85,10 @@ class Paper:
     def blanks(self) -> list[Item]:
         return [item for item in self.items if item.name]
 
+    @property
+    def has_rows(self) -> bool:
+        return any(item.spot.kind == Kind.TERM for item in self.items)
+
     def solve(self, numbers: Any) -> dict[Sym, Any]:
         """Every cell's value. `numbers` has an entry for each given: a number, or an array over students."""
         known: dict[Sym, Any] = {Spot(Kind.ONE): 1.0}

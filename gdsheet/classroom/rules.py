@@ -10,7 +10,7 @@ from gdsheet.algebra.expression import Expr, Kind, Num, Op, Sym, call, substitut
 from gdsheet.algebra.to_mathml import identifier, subscripted
 from gdsheet.classroom.outline import BLANK_TABLE, Outline
 from gdsheet.classroom.paper import Part, PrintedRule
-from gdsheet.methods.optimizers import RATE
+from gdsheet.methods.optimizers import RATE, STEP_NUMBER, STEP_RATE
 from gdsheet.page.notation import Notation
 from gdsheet.program.recipe import LOSS, ROWS
 from gdsheet.workbook.words import Words
@@ -24,7 +24,17 @@ _DEFINITIONS = {
     "relu": call("max", _U, 0),
     "exp": _E**_U,
 }
-_EXPLAINED = ("ln", "sin", "cos", "positive", "sign", "abs", "max")  # by a sentence of the catalogue
+_EXPLAINED = (
+    "ln",
+    "sin",
+    "cos",
+    "positive",
+    "sign",
+    "abs",
+    "max",
+    "huber",
+    "clip",
+)  # by a sentence of the catalogue
 
 
 class Rule(NamedTuple):
@@ -66,7 +76,7 @@ def as_mathml(outline: Outline, constants: Mapping[Sym, float]) -> list[PrintedR
     words, rules = outline.words, _rules(outline)
     working = [outline.loss, *(expr for _, expr in outline.working)]
     updating = [*outline.problem.recipe.totals.values(), *(expr for _, expr in outline.problem.recipe.terms)]
-    updating += [expr for _, expr in outline.optimizer.rules()]
+    updating += [expr for _, expr in (*outline.optimizer.timing, *outline.optimizer.rules())]
     for part, used in ((Part.ROWS, working), (Part.PARAMETERS, updating)):
         if needed := [symbol for symbol in constants if symbol in symbols(*used)]:
             rules.append(_given(words, constants, needed)._replace(part=part))
@@ -98,6 +108,8 @@ def _names(outline: Outline) -> dict[Sym, str]:
             names[carry.symbol] = subscripted(letter, "<mn>0</mn>")
             names[Sym(Kind.STATE, carry.symbol.name, carry.symbol.owner)] = letter
     following = of(Kind.NEXT, parameter)
+    names[STEP_NUMBER] = identifier(words.spell(STEP_NUMBER))
+    names[STEP_RATE] = subscripted(identifier(words.spell(RATE)), "<mi>t</mi>")
     return names | {RATE: identifier(words.spell(RATE)), following: identifier(_following(words, following))}
 
 
@@ -123,6 +135,9 @@ def _given(words: Words, constants: Mapping[Sym, float], needed: Sequence[Sym]) 
 def _row_rules(outline: Outline) -> Iterator[Rule]:
     words, problem = outline.words, outline.problem
     say, recipe = words.say, problem.recipe
+    if not outline.size:
+        yield Rule("function", [(LOSS, outline.loss)])
+        return
     yield Rule("model", recipe.forward)
     if problem.scaling.columns:
         scaled = [words.spell(column.symbol) for column in problem.scaling.columns]
@@ -138,19 +153,32 @@ def _row_rules(outline: Outline) -> Iterator[Rule]:
 
 
 def _parameter_rules(outline: Outline) -> Iterator[Rule]:
-    say, recipe, optimizer = outline.words.say, outline.problem.recipe, outline.optimizer
+    say, optimizer = outline.words.say, outline.optimizer
     if outline.level != BLANK_TABLE:
-        term, expr = recipe.terms[0]
-        gradient = of(Kind.GRADIENT, term)
-        summed = substitute(recipe.totals[gradient], {term: expr})
-        yield Rule("gradient", [(gradient, summed), say("classroom.rule.column_sum")], Part.PARAMETERS)
-    if outline.level != BLANK_TABLE or optimizer.state:
-        statements: list[Statement] = [*optimizer.rules(outline.problem.free[0]), say("classroom.rule.alike")]
+        yield Rule("gradient", _gradients(outline), Part.PARAMETERS)
+    if outline.level != BLANK_TABLE or optimizer.state or optimizer.schedule:
+        statements: list[Statement] = [*optimizer.timing[1:], *optimizer.rules(outline.problem.free[0])]
+        if len(outline.problem.free) > 1 or outline.size:
+            statements.append(say("classroom.rule.alike"))
+        if optimizer.schedule:
+            statements.append(say("classroom.rule.schedule"))
         if optimizer.state:
             statements.append(say("classroom.rule.state"))
         if optimizer.counts_steps:
             statements.append(say("classroom.rule.time"))
         yield Rule("update", statements, Part.PARAMETERS)
+
+
+def _gradients(outline: Outline) -> list[Statement]:
+    """One stands for all, if each adds up its own column."""
+    say, recipe = outline.words.say, outline.problem.recipe
+    if not outline.size:
+        return [(symbol, expr) for symbol, expr in recipe.totals.items() if symbol != LOSS]
+    weights = [each for each in recipe.terms if of(Kind.PARAMETER, each.symbol) in recipe.penalised]
+    term, expr = (weights or recipe.terms)[0]
+    gradient = of(Kind.GRADIENT, term)
+    summed = gradient, substitute(recipe.totals[gradient], {term: expr})
+    return [summed, say("classroom.rule.column_sum"), *([say("classroom.rule.penalty")] if weights else [])]
 
 
 def _functions(words: Words, stated: Iterable[Expr]) -> list[Statement]:

@@ -43,7 +43,7 @@ class Variants:
         columns = [self.problem.known()[symbol] for symbol in outline.data]
         self.binary = np.array([np.isin(column, (0, 1)).all() for column in columns])
         self.units = np.array([_unit(column) for column in columns])
-        self.table = _shortened(np.column_stack(columns), self.units)
+        self.table = _shortened(np.column_stack(columns), self.units) if columns else np.empty((0, 0))
         self.varied = assessed and len(self.table) < SMALL_TABLE
 
     def rate(self, preferred: float | None) -> float:
@@ -103,6 +103,10 @@ class Variants:
 
     def _draw(self, random: np.random.RandomState) -> Array:
         """A line of givens for each draw."""
+        data = [self._draw_rows(random)] if self.outline.size else []
+        return np.column_stack([*data, *(random.choice(choices, DRAWS) for choices in self._starts)])
+
+    def _draw_rows(self, random: np.random.RandomState) -> Array:
         pool = random.permutation(len(self.table))[:_ROWS_TO_DRAW_FROM]
         order = random.rand(DRAWS, len(pool)).argsort(axis=1)
         wanted = np.arange(self.outline.size * self.outline.batches) % len(pool)
@@ -110,8 +114,7 @@ class Variants:
         data = self.table[rows if self.problem.batched else np.sort(rows)]
         if self.varied:
             data = self._vary(data, random)
-        starts = [random.choice(choices, DRAWS) for choices in self._starts]
-        return np.column_stack([data.reshape(DRAWS, -1), *starts])
+        return data.reshape(DRAWS, -1)
 
     def _vary(self, data: Array, random: np.random.RandomState) -> Array:
         """Moves each value a little. An input of 0, 1 or −1 would hide the mistake of leaving it out."""
@@ -130,7 +133,12 @@ class Variants:
         sizes = None if matrix is None else np.sqrt(np.mean(matrix**2, axis=0))
         for position, parameter in enumerate(problem.free):
             centre, unit, counts = 0.0, 0.1, np.arange(2, 10)
-            if sizes is not None and problem.loss.link:
+            if not self.outline.size:
+                # The start is all that differs between students, so there must be many.
+                centre = problem.start[parameter]
+                unit = _power_of_ten(abs(centre)) / (100 if self.assessed else 1)
+                counts = np.arange(1, 300 if self.assessed else 3)
+            elif sizes is not None and problem.loss.link:
                 unit = _power_of_ten(0.3 / (sizes[position] or 1))
             elif sizes is not None:
                 unit, counts = _power_of_ten(1.2 * sizes[-1] / (sizes[position] or 1)), np.arange(1, 4)

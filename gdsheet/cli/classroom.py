@@ -48,7 +48,7 @@ for _option in exercise.params:
     if isinstance(_option, click.Option):
         _option.hidden = _option.name in _IDLE
         if _option.name == "steps":
-            _option.help = "How many updates to work out [2, for a network 1]."
+            _option.help = "How many updates to work out [2; a network 1, a function 3]."
         if _option.name == "seed":
             _option.help = (
                 "Make the numbers repeatable, by anyone who knows N [with a roster, a private seed]."

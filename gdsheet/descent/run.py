@@ -24,6 +24,8 @@ from gdsheet.program.verdict import CASE, OUTCOMES, Outcome, Status, Verdict
 
 
 class Measured(NamedTuple):
+    """NaN where it has no value."""
+
     value: float
     baseline: float
 
@@ -136,7 +138,12 @@ class Run:
     def in_view(self) -> Array:
         """The points that a picture of a function should hold: the path, and last any lowest point."""
         path = self.path[np.isfinite(self.path).all(axis=1)]
-        return path if self.best_point is None else np.vstack([path, self.best_point])
+        if self.best_point is None:
+            return path
+        mirrored = 2 * self.best_point - path[:1]  # so that a bowl shows both its sides
+        return np.vstack(
+            [path, mirrored if self.landscape.landmarks.curvature else path[:0], self.best_point]
+        )
 
     @property
     def verdict(self) -> Verdict:
@@ -221,7 +228,8 @@ class Run:
         values = self._tested if test else self.values
         if values is None or measure not in self.problem.measures:
             return None
-        return Measured(values.number(measure.symbol), values.number(measure.baseline))
+        numbers = values.number(measure.symbol), values.number(measure.baseline)
+        return Measured(*(number if np.isfinite(number) else np.nan for number in numbers))
 
     @property
     def stable_rate(self) -> float | None:

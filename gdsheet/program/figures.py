@@ -144,9 +144,12 @@ def of_function(problem: Problem, points: Array) -> Figure:
             Message("figure.level"), Look.CONTOURS, Over.GRID, x, y, (x, y), base=HEIGHT, spans=spans
         )
         return route._replace(series=[lines, *route.series]) if len(problem.parameters) == 2 else route
-    (variable,), ((low, high),) = problem.free, spans
-    x, run = on_grid(variable), SIDE * float(f"{(high - low) / 7:.2g}")
-    rise = member(GRADIENT, variable) * run
+    (variable,), ((low, high), depth) = problem.free, _trimmed(problem, spans[0], points[:, 0])
+    x, slope, spans = on_grid(variable), member(GRADIENT, variable), ((low, high),)
+    # The tangent is about as long in the picture whatever its slope.
+    reach, aspect = (float(f"{number:.2g}") for number in ((high - low) / 6, (high - low) / depth))
+    run = SIDE * reach / call("max", 1, call("abs", slope) * aspect / 2)
+    rise = slope * run
     series = [
         Series(Message("figure.function"), Look.LINE, Over.GRID, x, HEIGHT, (x,), spans=spans),
         Series(Message("figure.hops"), Look.ROUTE, Over.STEPS, trail(variable), trail(LOSS)),
@@ -163,6 +166,18 @@ def of_function(problem: Problem, points: Array) -> Figure:
         Series(Message("chart.shown"), Look.DOTS, Over.ONCE, variable, LOSS, moves=True),
     ]
     return Figure("function", variable.name, "E", series)
+
+
+def _trimmed(problem: Problem, span: Span, points: Array) -> tuple[Span, float]:
+    """Without the walls that would dwarf the points, and how much height is left."""
+    xs = np.linspace(*span, 101)
+    heights, reached = (
+        problem.work_out([each])[LOSS] for each in (xs, points[(span[0] < points) & (points < span[1])])
+    )
+    reached = reached[np.isfinite(reached)]
+    depth = float(np.ptp(reached)) if len(reached) else 0
+    kept = xs[heights <= reached.max() + depth / 4] if depth else xs
+    return ((float(kept[0]), float(kept[-1])) if len(kept) > 1 else span), depth or 1.0
 
 
 def _around(values: Array) -> Span:

@@ -100,10 +100,14 @@ def _result(run: Run) -> dict[str, Any]:
     return {
         "loss": run.final_loss,
         "parameters": run.result,
-        **{key: measures[key].value if key in measures else None for key in _MEASURE_KEYS},
+        **{key: _or_none(measures[key].value) if key in measures else None for key in _MEASURE_KEYS},
         "test_loss": run.test_loss,
-        "baseline": {key: measured.baseline for key, measured in measures.items()},
+        "baseline": {key: _or_none(measured.baseline) for key, measured in measures.items()},
     }
+
+
+def _or_none(value: float) -> float | None:
+    return None if math.isnan(value) else value
 
 
 def as_json(run: Run, say: Catalogue) -> bytes:

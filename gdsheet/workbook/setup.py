@@ -61,5 +61,9 @@ def _telling_step(run: Run) -> int:
     """The step to open on: the first whose fit lies among the data; for a network or a function, 0."""
     if run.problem.is_network or not run.problem.rows:
         return 0
+    if run.outcome.reason == "overfits":
+        return run.best_step or 0
+    if run.problem.recipe.penalised and run.path[0].any():
+        return 0  # to show what the penalty shrinks
     near = np.flatnonzero(run.losses[1:] <= run.values[CONSTANT_LOSS])
     return int(near[0]) + 1 if len(near) and not run.problem.loss.link else 1

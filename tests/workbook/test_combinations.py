@@ -27,7 +27,10 @@ MODELS = [
     (0, {"model": "h = tanh(w*x1 + b); g = h^2; y = v*g + b; x2 = u*h"}),
     (0, {"model": "h = tanh(w*x1 + b); g = relu(u*x2 + b); y = v*h + k*g", "freeze": "k"}),
     (0, {"hidden": "2", "activation": "tanh"}),
+    (0, {"degree": 2}),
+    (0, {"degree": 3, "features": "x1"}),
     (2, {}),
+    (2, {"degree": 2}),
     (2, {"features": "x1"}),
     (2, {"model": "y = sigmoid(a*x1*x2 + b*x2 + c)"}),
     (2, {"hidden": "2,2", "activation": "sigmoid"}),
@@ -43,6 +46,9 @@ options = st.fixed_dictionaries(
         "detail": st.sampled_from([None, None, "all", 1, 3]),
         "compare": st.sampled_from([None, None, "0.02,adam"]),
         "steps": st.sampled_from([1, 7]),
+        "l2": st.sampled_from([None, None, 0.3, 0]),
+        "schedule": st.sampled_from([None, None, "1/(1 + 0.5*step)", "1 - step/steps"]),
+        "set": st.sampled_from([None, "momentum=0.5,huber_delta=0.4,threshold=0.3"]),
     }
 )
 rows = st.sampled_from(
@@ -86,6 +92,8 @@ def refusal(classes, model, options, rows):
         return "Use --loss cross-entropy"
     if not classes and loss == "log-loss":
         return "Use --loss cross-entropy"
+    if typed == "y = b" and options["l2"] is not None:
+        return "nothing to shrink"
     layered = "hidden" in model or (typed or "").startswith("h =")
     if (layered or "batch_size" in rows) and options["detail"] in range(options["steps"] + 1):
         return "every step written out"

@@ -206,8 +206,7 @@ def test_the_surface_is_the_loss(workbook, rows):
 
 def test_accuracy_and_the_confusion_matrix_are_the_runs(lesson_workbook):
     result, grid = gdsheet.run("iris"), read_values(lesson_workbook("iris"))["Result"]
-    values = {row[0]: row[1] for row in grid}
-    assert (values["Training accuracy"], values["Test accuracy"]) == (result.accuracy, result.test_accuracy)
+    assert [row[1] for row in grid if row[0] == "Accuracy"] == [result.accuracy, result.test_accuracy]
     matrix = np.array([row[1:4] for row in grid if row[0] in ("setosa", "versicolor", "virginica")])
     assert matrix.sum(axis=1).tolist() == [43, 43, 43, 7, 7, 7]
     assert np.trace(matrix[:3]) / 129 == result.accuracy

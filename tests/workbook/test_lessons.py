@@ -53,7 +53,12 @@ def test_japanese_recalculates_and_leaves_no_english(lesson_workbook, name):
     texts = {
         cell for grid in read_values(path).values() for row in grid for cell in row if isinstance(cell, str)
     }
-    assert {word for text in texts for word in re.findall("[A-Za-z]{4,}", text)} <= {"sigmoid", "tanh"}
+    assert {word for text in texts for word in re.findall("[A-Za-z]{4,}", text)} <= {
+        "sigmoid",
+        "tanh",
+        "relu",
+        "RMSE",
+    }
 
 
 @pytest.mark.parametrize("name", DESIGNS)
@@ -107,7 +112,7 @@ def test_has_the_contracted_sheets_and_names_and_readable_formulas(lesson_workbo
 @pytest.mark.parametrize("name", [name for name in LESSONS if name != "iris"])
 def test_the_gradient_check_holds_from_the_start_to_the_optimum(lesson_workbook, name):
     calc = Calc(lesson_workbook(name))
-    last = max(row[0] for row in read_values(lesson_workbook(name))["Descent"] if isinstance(row[0], float))
+    last = calc["last_step"]
     assert all(calc.edit("shown_step", step)["gradient_check"] is True for step in (0, 4, last))
 
 

@@ -174,9 +174,8 @@ class Charts:
             np.where(np.isfinite(heights), heights, np.nan), np.linspace(0.1, 0.95, 8) ** 2
         )
         lines = contour_generator(xs, ys, np.ma.masked_invalid(heights), line_type="Separate")
-        dots = np.vstack(
-            [[xs[0, 0], ys[0, 0]], *(np.asarray(line) for level in levels for line in lines.lines(level))]
-        )
+        traced = [np.asarray(line) for level in levels for line in lines.lines(level)]
+        dots = np.vstack(traced or [self.setup.problem.start_point])
         listing = self.setup.table("contours", len(dots))
         x, y = (listing.add(symbol.name, column) for symbol, column in zip(series.grid, dots.T, strict=True))
         return x, y

@@ -55,6 +55,10 @@ def write(setup: Setup, readings: Readings, track: Track, final: Mapping[Sym, Ce
 
     listing = summary.beside().listing(len(readings.columns[problem.model.targets[0]]), groups=True)
     listing.count("i", np.arange(1, len(listing.rows) + 1))
+    if problem.test_rows:
+        is_test = np.arange(len(listing.rows)) >= problem.rows
+        sets = np.where(is_test, say("data_sheet.test"), say("data_sheet.training")).astype(object)
+        listing.add(say("data_sheet.set"), sets, LABEL)
     given = [words.column(symbol) for symbol in (*problem.model.targets, ROW) if symbol in readings.columns]
     scope = {**setup.scope, **final}
     rows = add_rows(listing, given + words.columns(setup.recipe.scoring), {**scope, **readings.columns})
@@ -112,7 +116,7 @@ def _put_measures(setup: Setup, stack: Stack, key: str, review: Review) -> dict[
     line = stack.line()
     line.put(say(f"result.{key}"), HEADING.but(align="left"))
     for heading in ("result.model", baseline_key(setup.problem)):
-        line.next().heading(say(heading))
+        line.next().label(say(heading), HEADING)
     scores = {}
     for measure in measures:
         line = stack.line()

@@ -146,14 +146,14 @@ def _series(sheet: Sheet, trace: Trace) -> XYSeries:
         "shade": 2,
         "spot": 9,
         "plus": 8 if few else 6,
-        "cross": 11,
+        "cross": 8,
     }.get(trace.look)
     series.marker = Marker("none")
     if size:
         paint = GraphicalProperties(solidFill=trace.colour, ln=LineProperties(noFill=True))
         shape: Any = {"shade": "square", "cross": "x", "plus": "plus"}.get(trace.look)
         if shape in ("x", "plus"):
-            paint.ln = LineProperties(solidFill=trace.colour, w=int(1.5 * _POINT))
+            paint.ln = LineProperties(solidFill=trace.colour, w=int(1.25 * _POINT))
             paint.solidFill, paint.noFill = None, True
         series.marker = Marker(shape or _MARKERS[trace.shape % 4], size, paint)
     return series  # type: ignore[no-any-return]
