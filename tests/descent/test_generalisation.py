@@ -137,7 +137,7 @@ def test_measures_of_two_classes(threshold, cut):
             expected = metrics.precision_recall_fscore_support(
                 rows["y"], predicted, average="binary", zero_division=np.nan
             )
-            assert [found[prefix + "precision"], found[prefix + "recall"]] == pytest.approx(
+            assert np.array([found[prefix + "precision"], found[prefix + "recall"]], float) == pytest.approx(
                 expected[:2], nan_ok=True
             )
             assert found[prefix + "accuracy"] == pytest.approx(metrics.accuracy_score(rows["y"], predicted))

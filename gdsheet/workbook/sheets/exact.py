@@ -186,12 +186,12 @@ class ExactSheet:
         """The largest eigenvalue, by multiplying a guess by the matrix again and again."""
         with np.errstate(all="ignore"):
             # Today's answer is the best guess. The nudge gives it a part along every other direction too.
-            direction = np.linalg.eigh(np.nan_to_num(matrix.value))[1][:, -1]
-            guesses = [
-                np.round(
-                    direction * np.sign(direction.sum() or 1) + 0.01 / np.arange(1, len(direction) + 1), 4
-                )
-            ]
+            nudge = 1 / np.arange(1, len(matrix.value) + 1) ** 0.5
+            sizes, directions = np.linalg.eigh(np.nan_to_num(matrix.value))
+            # As a projection, it depends neither on an eigenvector's sign nor on the order of tied ones.
+            steepest = directions[:, sizes >= sizes[-1] - 1e-9 * abs(sizes[-1])]
+            direction = steepest @ (nudge @ steepest)
+            guesses = [np.round(direction / (np.linalg.norm(direction) or 1) + 0.01 * nudge**2, 4)]
             for _ in range(_ROUNDS):
                 guesses.append(guesses[-1] @ matrix.value / np.linalg.norm(guesses[-1]))
         listing, values = self._table("curvature", (len(guesses), 1)), np.array(guesses)
