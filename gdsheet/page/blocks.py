@@ -66,11 +66,15 @@ class Links(NamedTuple):
     links: Sequence[Link]
 
 
+class Items(NamedTuple):
+    items: Sequence[tuple[str, Link | None]]
+
+
 class Fold(NamedTuple):
     summary: str
     blocks: "Sequence[Block]"
     style: str = "algebra"
 
 
-Block = Text | Heading | Lines | HtmlTable | Glossary | Pictures | Links | Fold
+Block = Text | Heading | Lines | HtmlTable | Glossary | Pictures | Links | Items | Fold
 Blocks = Iterator[Block]

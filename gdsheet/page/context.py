@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from markupsafe import Markup
 
+from gdsheet.algebra.axes import trail
 from gdsheet.algebra.expression import ONE, Expr, Kind, Sym
 from gdsheet.algebra.numerals import numeral
 from gdsheet.algebra.program import Values
@@ -18,6 +19,7 @@ from gdsheet.page.blocks import Glossary, Line
 from gdsheet.page.notation import Notation
 from gdsheet.page.prose import Prose
 from gdsheet.page.trials import Trials
+from gdsheet.program.recipe import LOSS
 from gdsheet.report.addresses import Addresses
 
 # How much is written out before the page leaves the rest to the workbook.
@@ -39,9 +41,10 @@ class Page:
     def __init__(self, run: Run, addresses: Addresses | None = None) -> None:
         self.run = run
         self.problem = run.problem
+        self.has_table = bool(run.problem.rows)
         self.addresses = addresses
         self.catalogue = catalogue(run.problem.settings.lang)
-        self.say = Prose(self.catalogue)
+        self.say = Prose(self.catalogue, "" if self.has_table else "bare")
         self.math = Notation.of(run.problem)
         self.trials = Trials(run)
         # A step's cells hold the loss and the gradient of its own rows alone.
@@ -58,7 +61,7 @@ class Page:
 
     @cached_property
     def first_rows(self) -> Indices:
-        return next(batches(self.problem))
+        return next(batches(self.problem)) if self.has_table else np.arange(0)
 
     @cached_property
     def first_step(self) -> Values:
@@ -96,6 +99,8 @@ class Page:
         return Markup('<span class="unbroken">{} = {}</span>').format(self.math(symbol), numeral(value))
 
     def cell(self, symbol: Sym, step: int = 0, row: int | None = None) -> str:
+        if self._cell_less and symbol == LOSS:
+            symbol = trail(LOSS)
         if self.addresses is None or symbol.kind in self._cell_less:
             return ""
         return self.addresses.address(symbol, step, row) or ""

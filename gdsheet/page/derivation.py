@@ -1,5 +1,6 @@
 """The gradient by the chain rule, read off the recipe's own equations."""
 
+from gdsheet.algebra.axes import total, with_total
 from gdsheet.algebra.derivative import derivative
 from gdsheet.algebra.expression import Expr, Kind, Op, Sym, call, operands, substitute, symbols, wrap
 from gdsheet.algebra.polynomial import expand
@@ -9,7 +10,8 @@ from gdsheet.page.blocks import Block, Blocks, Fold, Heading, Line, Lines, Text
 from gdsheet.page.context import SHOWN_EQUATIONS, SHOWN_PARAMETERS, Page, gradient_of
 from gdsheet.page.statement import as_read, spelt_out, term_of
 from gdsheet.program.problem import Problem
-from gdsheet.program.recipe import LOSS, ROW_LOSS
+from gdsheet.program.recipe import PENALTY, ROW_LOSS
+from gdsheet.report.wording import over_rows
 
 LONG_WAY_TERMS = 4
 
@@ -21,6 +23,16 @@ def derivation(page: Page) -> Blocks:
     yield Heading(page.say("chain.first_link"))
     yield from _first_link(page)
     yield from _direct(page) if direct else _backpropagation(page)
+    yield from _shrinking(page)
+
+
+def _shrinking(page: Page) -> Blocks:
+    recipe = page.problem.recipe
+    for weight in [parameter for parameter in recipe.penalised if parameter in page.problem.free][:1]:
+        yield Heading(page.say("penalty.slope_title"))
+        yield Text(page.say("penalty.slope", name=page.math(weight)))
+        yield Lines([page.line(partial(PENALTY, weight), recipe.penalty_slope(weight))])
+        yield Text(page.say("penalty.decay"))
 
 
 def _output_slope(problem: Problem, index: int) -> Expr:
@@ -86,8 +98,10 @@ def _direct(page: Page) -> Blocks:
     def chain(parameter: Sym) -> Line:
         links = partial(ROW_LOSS, output) * partial(output, parameter)
         result = as_read(recipe, gradient_of(parameter), spelt_out(problem, term_of(problem, parameter)))
-        gradient = gradient_of(parameter)
-        return line(gradient, as_read(recipe, LOSS, links), result, cell=page.cell(gradient))
+        gradient, summed = gradient_of(parameter), with_total(recipe.fit, total(links))
+        if parameter in recipe.penalised:
+            summed += partial(PENALTY, parameter)
+        return line(gradient, over_rows(summed, {}), result, cell=page.cell(gradient))
 
     yield Heading(say("chain.together"))
     yield Text(say("chain.add_up"))
@@ -95,11 +109,13 @@ def _direct(page: Page) -> Blocks:
     if others := shown[SHOWN_PARAMETERS:]:
         rest = Lines([chain(parameter) for parameter in others])
         yield Fold(say("chain.others"), [rest, *_remainder(page, len(problem.free) - len(shown))])
+    if remark := say.optional(f"chain.remark.{problem.loss.name}"):
+        yield Text(remark)
     if problem.design:
         yield Text(say("chain.why_input"))
         if intercept := problem.design.intercept:
             yield Text(say("chain.intercept", name=page.math(intercept)))
-    if problem.is_least_squares and len(operands(formula, "add")) <= LONG_WAY_TERMS:
+    if problem.is_least_squares and not recipe.penalised and len(operands(formula, "add")) <= LONG_WAY_TERMS:
         yield from _long_way(page, formula)
 
 

@@ -3,7 +3,9 @@
 from urllib.parse import quote
 
 from gdsheet.descent.run import Run
+from gdsheet.methods.constants import L2
 from gdsheet.methods.optimizers import RATE
+from gdsheet.page import function
 from gdsheet.page.context import Page
 from gdsheet.page.derivation import derivation
 from gdsheet.page.experiments import experiments
@@ -11,33 +13,27 @@ from gdsheet.page.first_step import first_step
 from gdsheet.page.outcome import comparison, outcome
 from gdsheet.page.pattern import pattern, sign_trap
 from gdsheet.page.playground import Playground
+from gdsheet.page.printed import choices
+from gdsheet.page.quality import quality
 from gdsheet.page.questions import questions
 from gdsheet.page.scaling import scaling, units, why_scale
 from gdsheet.page.slope import slope
-from gdsheet.page.statement import data, loss, model
+from gdsheet.page.statement import data, loss, model, penalty
 from gdsheet.page.templating import render
+from gdsheet.page.things import things_to_try
 from gdsheet.page.update import update
 from gdsheet.report.addresses import Addresses
 from gdsheet.report.wording import title_of
 
 # A section with nothing to say about a run is left out.
-SECTIONS = (
-    data,
-    model,
-    scaling,
-    units,
-    loss,
-    slope,
-    derivation,
-    update,
-    first_step,
-    why_scale,
-    outcome,
-    comparison,
-    pattern,
-    sign_trap,
-    experiments,
-    questions,
+_ENDING = (things_to_try, experiments, questions)
+OF_A_TABLE = (
+    *(data, model, scaling, units, loss, penalty, slope, derivation, update, first_step, why_scale),
+    *(outcome, quality, comparison, pattern, sign_trap, *_ENDING),
+)
+OF_A_FUNCTION = (
+    *(function.function, slope, function.slope_formula, update, function.first_step),
+    *(outcome, comparison, *_ENDING),
 )
 
 
@@ -46,7 +42,8 @@ def render_page(run: Run, addresses: Addresses | None, workbook_file: str | None
     page = Page(run, addresses)
     playground = Playground(page)
     say, settings = page.say, run.problem.settings
-    told = {section.__name__: list(section(page)) for section in SECTIONS}
+    sections = OF_A_TABLE if page.has_table else OF_A_FUNCTION
+    told = {section.__name__: list(section(page)) for section in sections}
     return render(
         "page.html",
         language=settings.lang,
@@ -55,7 +52,8 @@ def render_page(run: Run, addresses: Addresses | None, workbook_file: str | None
         workbook=workbook_file and quote(workbook_file),
         workbook_label=say("workbook", file=workbook_file),
         sections=[(name, say(f"section.{name}"), blocks) for name, blocks in told.items() if blocks],
-        words=say.group("controls.", rate=page.math(RATE)),
+        words=say.group("controls", rate=page.math(RATE), strength=page.math(L2)),
+        choices=choices(page.trials),
         stills=playground.stills(),
         caveats=playground.caveats(),
         notes=playground.notes(),

@@ -1,5 +1,6 @@
 """Predict, then try: other rates, other scaling, the sum for the mean, and the wrong sign."""
 
+from collections.abc import Mapping
 from urllib.parse import urlencode
 
 import numpy as np
@@ -9,6 +10,7 @@ from gdsheet.algebra.numerals import numeral
 from gdsheet.descent.landscape import Landscape
 from gdsheet.descent.rounding import round_down
 from gdsheet.descent.run import Run
+from gdsheet.descent.tuning import run_with
 from gdsheet.methods.optimizers import RATE
 from gdsheet.page.blocks import Block, Blocks, Fold, Heading, Link, Links, Pictures, Text
 from gdsheet.page.context import Page
@@ -24,15 +26,13 @@ def experiments(page: Page) -> Blocks:
     yield Text(page.say("try.idea", steps=good.steps, start=good.problem.first_loss))
     if page.trials.sampled:
         yield Text(page.say("try.sampled", rows=good.problem.rows), "note")
-    yield from _rates(page, good)
-    yield from _scaling(page, good)
-    yield from _sum_or_mean(page, good)
-    yield from _wrong_sign(page, good)
+    for experiment in (_rates, _stopping, _schedule, _scaling, _sum_or_mean, _wrong_sign):
+        yield from experiment(page, good)
 
 
 def _good_run(trials: Trials) -> Run:
     run = trials.trial(trials.rate)
-    if run.status != Status.CONVERGED and run.stable_rate:
+    if run.status != Status.CONVERGED and run.outcome.reason != "overfits" and run.stable_rate:
         halfway = round_down(run.stable_rate / 2)
         if not halfway < run.rate < run.stable_rate:
             return trials.trial(halfway)
@@ -59,9 +59,12 @@ def _link(label: str, run: Run, **state: str) -> Link:
 def _ending(page: Page, run: Run, *, judged: bool = False) -> str:
     """Only what the playground is sure to show as well."""
     if not page.trials.repeats(run):
-        rose = run.final_loss > 1e-12 * run.problem.first_loss
+        rose = abs(run.final_loss) > 1e-12 * abs(run.problem.first_loss)
         return page.say("try.chaotic" if rose else "try.vanishes")
-    return page.say("try.ends", loss=run.final_loss) + (sentence(run, page.catalogue) if judged else "")
+    tested = "" if run.test_loss is None else page.say("try.tested", loss=run.test_loss)
+    return (
+        page.say("try.ends", loss=run.final_loss) + tested + (sentence(run, page.catalogue) if judged else "")
+    )
 
 
 def _answer(page: Page, name: str, *blocks: Block) -> Fold:
@@ -87,6 +90,35 @@ def _rates(page: Page, good: Run) -> Blocks:
     if good.stable_rate:
         outcomes.append(Text(say("try.limit", rate=page.math(RATE), limit=numeral(good.stable_rate, 3))))
     yield _answer(page, "rates", Pictures([loss_curves(page, runs, names)]), *outcomes)
+
+
+def _side_by_side(page: Page, name: str, runs: Mapping[Markup, tuple[Run, dict[str, str]]]) -> Blocks:
+    """A question, a link for each run with the state that sets it up, and how each ends."""
+    yield Heading(page.say(f"try.{name}_title"))
+    yield Text(page.say(f"try.{name}"))
+    yield Links([_link(label, run, **state) for label, (run, state) in runs.items()])
+    outcomes = [
+        Text(page.say("try.outcome", name=label) + _ending(page, run, judged=True))
+        for label, (run, _) in runs.items()
+    ]
+    yield _answer(page, name, *outcomes, Text(page.say(f"try.{name}_moral")))
+
+
+def _stopping(page: Page, good: Run) -> Blocks:
+    if good.outcome.reason == "overfits" and good.best_step and page.trials.repeats(good):
+        runs = [good.stopped_at(good.best_step), good]
+        labels = [page.say("try.stop_at", step=run.steps) for run in runs]
+        yield from _side_by_side(
+            page, "stopping", {label: (run, {}) for label, run in zip(labels, runs, strict=True)}
+        )
+
+
+def _schedule(page: Page, good: Run) -> Blocks:
+    if good.optimizer.schedule:
+        steady = page.trials.optimizers["off"][good.optimizer.name]
+        runs = {"on": good, "off": run_with(good.landscape, steady, good.rate, good.steps)}
+        labelled = {page.say(f"try.schedule_{key}"): (run, {"schedule": key}) for key, run in runs.items()}
+        yield from _side_by_side(page, "schedule", labelled)
 
 
 def _scaling(page: Page, good: Run) -> Blocks:
@@ -130,7 +162,7 @@ def _is_calm(run: Run) -> bool:
 
 def _sum_or_mean(page: Page, good: Run) -> Blocks:
     say, problem = page.say, good.problem
-    if problem.batch_size == 1:
+    if problem.batch_size <= 1 or problem.recipe.penalised:
         return
     total, rows = "sum" if problem.loss.averaged else "mean", problem.batch_size
     run = page.trials.trial(good.rate, page.trials.variants[scale_of(problem)][total])

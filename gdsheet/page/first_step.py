@@ -1,10 +1,10 @@
 """The first step, worked with the real numbers and the addresses of their cells."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from markupsafe import Markup
 
-from gdsheet.algebra.axes import member, with_sums
+from gdsheet.algebra.axes import ROW, axis_of, member, with_sums
 from gdsheet.algebra.expression import ONE, Equation, Expr, Kind, Op, Sym, symbols
 from gdsheet.algebra.numerals import numeral
 from gdsheet.algebra.to_mathml import DOTS
@@ -13,9 +13,9 @@ from gdsheet.methods.optimizers import CLOCK, RATE, START
 from gdsheet.page.blocks import Blocks, Fold, Heading, HtmlTable, Line, Lines, Text
 from gdsheet.page.context import SHOWN_EQUATIONS, SHOWN_PARAMETERS, Page, gradient_of, shown_rows
 from gdsheet.page.notation import number, with_values
-from gdsheet.page.statement import NAMED_PARAMETERS
+from gdsheet.page.statement import NAMED_PARAMETERS, stated_totals
 from gdsheet.page.update import rules_of
-from gdsheet.program.recipe import LOSS, ROW_LOSS, ROWS
+from gdsheet.program.recipe import LOSS, PENALTY, ROW_LOSS, ROWS
 from gdsheet.report.wording import over_rows
 
 OPEN_LINES = 10
@@ -41,10 +41,11 @@ def first_step(page: Page) -> Blocks:
         yield Text(say("first.cells", sheet=page.addresses.sheets["steps"]), "note")
 
     yield Heading(say("first.add_up"))
-    yield Lines([_total(page, symbol) for symbol in (LOSS, *map(gradient_of, shown))], "worked")
+    totals = [PENALTY, LOSS] if problem.recipe.penalised else [LOSS]
+    yield Lines([_total(page, symbol) for symbol in (*totals, *map(gradient_of, shown))], "worked")
 
     yield Heading(say("first.move"))
-    yield Lines([line for parameter in shown for line in _moves(page, parameter)], "worked key")
+    yield moves(page, shown)
     start, after = run.problem.first_loss, run.problem.loss_at(run.path[1])
     yield Text(
         say("first.fell" if after < start else "first.rose", loss=whole_loss, before=start, after=after)
@@ -57,13 +58,13 @@ def _column(page: Page, symbol: Sym) -> list[float]:
     return list((values[symbol] * values[ONE]).tolist())
 
 
-def _worked(page: Page, symbol: Sym, expr: Expr, values: Mapping[Sym, float], cell: str) -> Line:
+def worked(
+    page: Page, symbol: Sym, expr: Expr, values: Mapping[Sym, float], cell: str = "", *, formula: bool = True
+) -> Line:
     sign = "←" if symbol.kind == Kind.NEXT else "="
     # The formula itself stands beside the numbers only where both fit on a line.
-    formula = [expr] * (len(symbols(expr)) <= 5 and symbol.kind != Kind.NEXT)
-    return page.line(
-        symbol, *formula, with_values(expr, values), number(values[symbol]), cell=cell, sign=sign
-    )
+    stated = [expr] if formula and len(symbols(expr)) <= 5 and symbol.kind != Kind.NEXT else []
+    return page.line(symbol, *stated, with_values(expr, values), number(values[symbol]), cell=cell, sign=sign)
 
 
 def _one_row(page: Page, shown: list[Sym]) -> Blocks:
@@ -74,7 +75,7 @@ def _one_row(page: Page, shown: list[Sym]) -> Blocks:
     names = {parameter.name for parameter in shown}
     wanted = [e for e in row if e.symbol.kind != Kind.TERM or e.symbol.name in names]
     kept = wanted[: 2 * SHOWN_EQUATIONS]
-    lines = Lines([_worked(page, s, expr, values, page.cell(s, 0, place)) for s, expr in kept], "worked")
+    lines = Lines([worked(page, s, expr, values, page.cell(s, 0, place)) for s, expr in kept], "worked")
     yield Text(
         page.say("first.term", term=page.math(Sym(Kind.TERM, shown[0].name)), name=page.math(shown[0]))
     )
@@ -86,7 +87,7 @@ def _table(page: Page, terms: list[Sym]) -> Blocks:
     problem, rows = page.problem, page.first_rows
     model, recipe = problem.model, problem.recipe
     formulas = dict(recipe.terms)
-    factors = [s for s in symbols(*(formulas[term] for term in terms)) if s.kind != Kind.PARAMETER]
+    factors = [s for s in symbols(*(formulas[term] for term in terms)) if axis_of(s) == ROW]
     # Of several outputs, none can stand for the rest.
     outputs = [*model.targets, *model.predictions, *dict(recipe.residuals)] if len(model.targets) == 1 else []
     inputs = [symbol for symbol in factors if symbol in problem.columns]
@@ -122,8 +123,9 @@ def _total(page: Page, symbol: Sym) -> Line:
             addends = [*addends[:2], DOTS, number(column[-1])]
         return Op("add", tuple(addends)) if len(addends) > 1 else addends[0]
 
-    expr, values = over_rows(page.problem.recipe.totals[symbol], {}), page.first_step
-    numbers = {used: values.number(used) for used in (ROWS, *page.problem.parameters)}
+    problem, values = page.problem, page.first_step
+    expr = over_rows(stated_totals(problem.recipe).get(symbol, problem.recipe.penalty), {})
+    numbers = {used: values.number(used) for used in (ROWS, PENALTY, *problem.dials, *problem.parameters)}
     return page.line(
         symbol,
         with_values(with_sums(expr, added_up), numbers),
@@ -132,14 +134,22 @@ def _total(page: Page, symbol: Sym) -> Line:
     )
 
 
-def _moves(page: Page, parameter: Sym) -> list[Line]:
+def moves(page: Page, parameters: Sequence[Sym]) -> Lines:
+    """The step's rate, if it has one of its own, and then each parameter's rules."""
+    optimizer = page.run.optimizer
+    timed = solve([Equation(CLOCK.symbol, CLOCK.first), *optimizer.timing], {RATE: page.run.rate})
+    lines = [worked(page, symbol, expr, timed, page.cell(symbol)) for symbol, expr in optimizer.timing[1:]]
+    return Lines([*lines, *(line for each in parameters for line in _moves(page, each, timed))], "worked key")
+
+
+def _moves(page: Page, parameter: Sym, timed: Mapping[Sym, float]) -> list[Line]:
     run, gradient = page.run, gradient_of(parameter)
     rules = rules_of(run.optimizer, parameter)
-    opening = [Equation(symbol, first) for symbol, first, _ in (CLOCK, *run.optimizer.carries(parameter))]
+    opening = [Equation(symbol, first) for symbol, first, _ in run.optimizer.carries(parameter)]
     given = {
-        RATE: run.rate,
+        **timed,
         member(START, parameter): page.problem.start[parameter],
         gradient: page.first_step[gradient],
     }
     values = solve([*opening, *rules], {**run.optimizer.constants, **given})
-    return [_worked(page, symbol, expr, values, page.cell(symbol)) for symbol, expr in rules]
+    return [worked(page, symbol, expr, values, page.cell(symbol)) for symbol, expr in rules]

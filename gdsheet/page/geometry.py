@@ -9,6 +9,8 @@ WIDTH, HEIGHT = 360, 290
 LEFT, TOP, INNER_WIDTH, INNER_HEIGHT = 62, 8, 284, 238
 GRID = 51  # values along each axis, for a curve or a region
 BEADS = 60  # the first steps are marked one by one
+TANGENT = 0.2  # of the frame's width, to either side
+RIM = 0.12  # of the width at either side, beyond which a valley's walls need not be in the frame
 # Each class and each curve has a shape or a dash as well as a colour.
 SHAPES = (
     "m-3.2 0a3.2 3.2 0 1 0 6.4 0a3.2 3.2 0 1 0-6.4 0",
@@ -17,6 +19,7 @@ SHAPES = (
     "m0-4l4 4l-4 4l-4-4z",
     "m0 4l3.8-6.8h-7.6z",
 )
+CROSS = "m-4.5-4.5l9 9m0-9l-9 9"
 # For a point that is off the scale: above, below, to the left, to the right.
 ARROWS = ("m-5 3l5-7l5 7", "m-5-3l5 7l5-7", "m3-5l-7 5l7 5", "m-3-5l7 5l-7 5")
 # The share of a map that each contour encloses. In a bowl, that grows as the radius squared.
@@ -77,6 +80,20 @@ def heights(first: Expr, lowest: Expr, highest: Expr) -> list[Expr]:
     span = call("min", highest - floor, 3 * (first - floor), _HUGE)
     span = when(above(span, 0), span, 1)
     return [floor - 0.025 * span, floor + 1.05 * span]
+
+
+@Formula
+def valley(lowest: Expr, rim: Expr, highest: Expr) -> list[Expr]:
+    """The ends of the axis of a curve's height. Its far walls may leave it, but not what is below the rim."""
+    span = call("min", highest - lowest, 1.3 * (rim - lowest), _HUGE)
+    span = when(above(span, 0), span, 1)
+    return [lowest - 0.12 * span, lowest + 1.05 * span]
+
+
+@Formula
+def hop(x: Expr, y: Expr, to_x: Expr, to_y: Expr) -> list[Expr]:
+    """The control point of the arc from one place to the next."""
+    return [(x + to_x) / 2, call("min", y, to_y) - 0.45 * call("abs", to_x - x)]
 
 
 @Formula

@@ -18,10 +18,10 @@ from gdsheet.algebra.to_mathml import (
     primed,
     subscripted,
 )
-from gdsheet.methods.optimizers import RATE
+from gdsheet.methods.optimizers import RATE, STEP_RATE
 from gdsheet.page.abbreviation import abbreviations
 from gdsheet.program.problem import Problem
-from gdsheet.program.recipe import LOSS, ROWS
+from gdsheet.program.recipe import LOSS, PENALTY, ROWS
 
 LONGEST_SUM = 12
 _ARITHMETIC = ArithmeticPrinter()
@@ -50,9 +50,11 @@ class Notation:
     @classmethod
     def of(cls, problem: Problem) -> "Notation":
         model = problem.original
-        taken = {symbol.name for symbol in (*model.used, *model.definitions)}
+        taken = {symbol.name for symbol in (*model.used, *model.definitions, *problem.parameters)}
         names = {
-            RATE: identifier(problem.settings.rate_symbol),
+            RATE: (rate := identifier(problem.settings.rate_symbol)),
+            STEP_RATE: subscripted(rate, "<mi>t</mi>"),
+            PENALTY: identifier(next((letter for letter in "PQR" if letter not in taken), "P")),
             LOSS: identifier(next((letter for letter in "ELJ" if letter not in taken), "E")),
             ROWS: identifier(next((letter for letter in "NnM" if letter not in taken), "N")),
         }

@@ -10,7 +10,7 @@ from gdsheet.descent.run import Run
 from gdsheet.page.blocks import Blocks, Fold, HtmlTable, Line, Lines, Pictures, Text
 from gdsheet.page.context import Page
 from gdsheet.page.scaling import conversion
-from gdsheet.page.views.curves import finish_line, finish_of, loss_curves, steps_needed
+from gdsheet.page.views.curves import finish_line, finish_of, loss_curves, own_curves, steps_needed
 from gdsheet.page.views.surface import elongation
 from gdsheet.program.layers import inputs_of
 from gdsheet.program.verdict import Status
@@ -21,12 +21,13 @@ from gdsheet.report.wording import READABLE_PARAMETERS, contender_name, with_num
 def outcome(page: Page) -> Blocks:
     say, run, problem = page.say, page.run, page.problem
     yield Text(say("result.repeat", steps=run.steps, before=run.problem.first_loss, after=run.final_loss))
-    yield Pictures([loss_curves(page, [run]), loss_curves(page, [run], log=True)])
+    yield Pictures([own_curves(page), loss_curves(page, [run], log=True)])
     yield Text(sentence(run, page.catalogue), "statement")
     yield from (Text(page.catalogue.say(remedy)) for remedy in remedies(run))
     if run.status != Status.DIVERGED:
         yield from conversion(page)
-        if len(problem.parameters) <= READABLE_PARAMETERS and all(map(math.isfinite, run.result.values())):
+        readable = problem.typed and len(problem.parameters) <= READABLE_PARAMETERS
+        if readable and all(map(math.isfinite, run.result.values())):
             yield Text(say("result.fitted"))
             yield Lines([_fitted(page, *equation) for equation in problem.typed], "key fitted")
             if page.glossary.entries:
@@ -38,13 +39,12 @@ def outcome(page: Page) -> Blocks:
         else Fold(say("result.all_parameters"), [table], "bulk")
     )
     if run.exact:
-        yield Text(say("result.exact" if problem.design else "result.best"), "note")
-    if run.accuracy is not None:
-        yield Text(say("result.accuracy", share=f"{run.accuracy:.1%}"))
-    if run.test_accuracy is not None:
-        yield Text(say("result.test_accuracy", share=f"{run.test_accuracy:.1%}"))
-    elif run.test_loss is not None:
-        yield Text(say("result.test_loss", loss=run.test_loss))
+        yield Text(say("result.exact" if _is_exact(run) else "result.best"), "note")
+
+
+def _is_exact(run: Run) -> bool:
+    """Whether the best point was solved for, and not searched for."""
+    return bool(run.problem.design or run.landscape.landmarks.curvature)
 
 
 def _fitted(page: Page, symbol: Sym, expr: Expr) -> Line:
@@ -61,7 +61,7 @@ def _parameters(page: Page) -> HtmlTable:
     if problem.scaling.conversions:
         columns[say("table.original")] = [*(run.result[name] for name in names), run.final_loss]
     if run.exact:
-        columns[say("table.exact" if problem.design else "table.best")] = [
+        columns[say("table.exact" if _is_exact(run) else "table.best")] = [
             *(run.exact[name] for name in names),
             run.exact_loss,
         ]

@@ -44,7 +44,7 @@ def _side_by_side(page: Page, sources: dict[str, str], loss: Loss) -> HtmlTable:
 
 def pattern(page: Page) -> Blocks:
     say, problem = page.say, page.problem
-    loss = problem.loss if problem.loss.of_residual else LOSSES["half-mse"]
+    loss = problem.loss if problem.has_squared_loss else LOSSES["half-mse"]
     yield Text(say("pattern.idea", loss=page.catalogue(f"loss.{loss.name}.name")))
     yield _side_by_side(page, _MODELS, loss)
     yield Text(say("pattern.proportional"))

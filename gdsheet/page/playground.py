@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 from markupsafe import Markup
 
-from gdsheet.methods.optimizers import RATE
+from gdsheet.methods.constants import L2
+from gdsheet.methods.optimizers import RATE, STEP_RATE
 from gdsheet.page.abbreviation import abbreviations
 from gdsheet.page.blocks import Pictures
 from gdsheet.page.context import Page, gradient_of
 from gdsheet.page.modules import import_map, specifier
 from gdsheet.page.printed import job
+from gdsheet.page.quality import meanings
 from gdsheet.page.script import Code, Script, as_javascript
 from gdsheet.page.statement import functions_in
 from gdsheet.page.views.arithmetic import Moves, Rows, Working, table_tells_all
@@ -19,28 +21,31 @@ from gdsheet.page.views.network import Network, has_diagram
 from gdsheet.page.views.readings import Readings
 from gdsheet.page.views.surface import Surface
 from gdsheet.page.views.view import Place, View
+from gdsheet.page.views.weights import Weights
 from gdsheet.program import figures
-from gdsheet.program.recipe import LOSS, ROW_LOSS, ROWS
+from gdsheet.program.recipe import LOSS, PENALTY, ROW_LOSS, ROWS
 
 
 def views_of(page: Page) -> Iterator[View]:
     """In reading order. No view needs another."""
     problem = page.trials.problem
+    curves = Race(page) if page.run.contenders else Curves(page)
     yield Readings(page)
-    yield Fit(page, figures.fit(problem))
-    yield Race(page) if page.run.contenders else Curves(page)
-    surface = Surface(page)
-    if problem.is_network and has_diagram(problem):
-        surface.place = Place.DETAILS
-        yield from (Network(page), surface)
-    else:
-        yield surface
-        if has_diagram(problem):
-            network = Network(page)
-            network.place = Place.DETAILS
-            yield network
-    yield Moves(page)
-    yield Rows(page)
+    if not page.has_table:
+        yield from (Surface(page), curves, Moves(page))
+        return
+    pictures: list[View] = [Fit(page, figures.fit(problem)), curves]
+    if weights := figures.weights(problem):
+        pictures.append(Weights(page, weights))
+    if page.run.contenders and problem.test_rows:
+        pictures.append(Curves(page))
+    pictures.append(Surface(page))
+    if has_diagram(problem):
+        pictures.insert(2 if problem.is_network else len(pictures), Network(page))
+    # There is room for three at the top.
+    for picture in pictures[3:]:
+        picture.place = Place.DETAILS
+    yield from (*pictures, Moves(page), Rows(page))
     if not table_tells_all(problem):
         yield Working(page)
 
@@ -69,8 +74,9 @@ class Playground:
 
     def notes(self) -> Iterator[str]:
         page, say = self.page, self.page.say
-        if (target := page.problem.model.targets[0]) in abbreviations(page.problem):
-            yield say("playground.letter", letter=page.math(target), name=target.name)
+        for target in page.problem.model.targets[:1]:
+            if target in abbreviations(page.problem):
+                yield say("playground.letter", letter=page.math(target), name=target.name)
         if page.problem.scaling.units:
             yield say("playground.units", section=say("section.units"))
 
@@ -84,22 +90,29 @@ class Playground:
             "row_loss": math(ROW_LOSS),
             "gradient": math(gradient_of(problem.free[0])),
             "name": math(problem.free[0]),
-            "prediction": math(problem.model.predictions[0]),
+            "prediction": list(map(math, problem.model.predictions[:1])),
             "rate": math(RATE),
             "rows": math(ROWS),
+            "penalty": math(PENALTY),
+            "strength": math(L2),
+            "step_rate": math(STEP_RATE),
         }
         wanted = {
             "parameters": True,
             "scaled": bool(problem.scaling.columns),
             "loss": True,
             "mean": problem.loss.averaged,
+            "penalty": bool(problem.recipe.penalised),
             "batch": problem.batched,
+            "test": bool(problem.test_rows),
             "gradient": True,
             "step": True,
+            "schedule": bool(page.run.optimizer.schedule),
             "delta": bool(problem.recipe.backward),
             "cells": page.addresses is not None,
         }
-        return [*(page.say(f"term.{key}", **symbols) for key in wanted if wanted[key]), *functions_in(page)]
+        terms = [page.say(f"term.{key}", **symbols) for key in wanted if wanted[key]]
+        return [*terms, *functions_in(page), *meanings(page)]
 
     def import_map(self) -> Markup:
         return import_map(["playground.js", "reading.js", *map(_module, self.views)])

@@ -86,6 +86,12 @@ class Plot:
         first, *rest = _spelt(*geometry.pixels(across, up))
         self._path(style, f"M{first}C{' '.join(rest)}")
 
+    def hops(self, xs: ArrayLike, ys: ArrayLike, style: str) -> None:
+        x, y = self._pixels(xs, ys)
+        x, y = x[drawable := np.isfinite(x + y)], y[drawable]
+        arcs = zip(_spelt(*geometry.hop(x[:-1], y[:-1], x[1:], y[1:])), _spelt(x[1:], y[1:]), strict=True)
+        self._path(f"line {style}", f"M{_spelt(x, y)[0]}" + "".join(f"Q{via} {to}" for via, to in arcs))
+
     def dots(self, xs: ArrayLike, ys: ArrayLike, style: str, outline: str = SHAPES[0]) -> None:
         self._path(f"dots {style}", "".join(f"M{at}{outline}" for at in _spelt(*self._pixels(xs, ys))))
         self.arrows(xs, ys, style)

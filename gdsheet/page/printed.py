@@ -9,28 +9,30 @@ from gdsheet.algebra.program import Program
 from gdsheet.descent.engine import batches
 from gdsheet.descent.landscape import Landscape
 from gdsheet.descent.run import marks
+from gdsheet.methods.constants import CONSTANTS, L2
 from gdsheet.methods.optimizers import (
     CLOCK,
     GRADIENT,
     NEXT,
-    OPTIMIZERS,
     PARAMETERS,
     RATE,
     START,
+    STEP_NUMBER,
     Optimizer,
 )
 from gdsheet.page.context import SHOWN_PARAMETERS, Page
 from gdsheet.page.plot import swatch
 from gdsheet.page.script import Json, Script
-from gdsheet.page.trials import scale_of, total_of
+from gdsheet.page.trials import Trials, penalty_of, scale_of, total_of
 from gdsheet.page.views.curves import contender_style
 from gdsheet.program.convergence import LOWEST_LOSS
-from gdsheet.program.course import LAST_MARK
-from gdsheet.program.recipe import LOSS
+from gdsheet.program.course import FINAL_MARK, LAST_STEP
+from gdsheet.program.generalisation import BEST_STEP, BEST_TEST_LOSS, TEST_LOSS
+from gdsheet.program.recipe import FIT_LOSS, LOSS, PENALTY
 from gdsheet.program.step import unpacked
 from gdsheet.program.thinning import drawn_steps
 from gdsheet.program.verdict import CASE, OUTCOMES, STABLE_RATE, Status
-from gdsheet.report.wording import contender_name
+from gdsheet.report.wording import constant_meaning, contender_name
 
 # The slots that the scripts fill or read themselves.
 _SLOTS = {
@@ -46,7 +48,12 @@ _SLOTS = {
     "losses": trail(LOSS),
     "path": trail(PARAMETERS),
     "gradients": trail(GRADIENT),
-    "lastMark": LAST_MARK,
+    "steps": trail(STEP_NUMBER),
+    "fit": FIT_LOSS,
+    "testLoss": TEST_LOSS,
+    "testLosses": trail(TEST_LOSS),
+    "lastStep": LAST_STEP,
+    "finalMark": FINAL_MARK,
     "case": CASE,
     "limit": STABLE_RATE,
     "lowest": LOWEST_LOSS,
@@ -71,20 +78,22 @@ def job(page: Page, script: Script) -> Json:
         "batches": [rows.tolist() for rows in order],
         "rows": problem.rows,
         "testRows": len(problem.dataset) - problem.rows,
-        "tellingRow": 0 if trials.sampled else int(page.first_rows[page.telling_place]),
+        "tellingRow": 0 if trials.sampled or not page.has_table else int(page.first_rows[page.telling_place]),
         "sampled": trials.sampled,
         "table": [[script.slot(column), problem.columns[column].tolist()] for column in columns],
         "names": [parameter.name for parameter in problem.free],
         "parameterSlots": script.slots(problem.free),
         "followsAll": len(problem.free) <= SHOWN_PARAMETERS,
         "models": {
-            scale: {total: _model(script, each) for total, each in totals.items()}
+            scale: {total: _model(script, trials, each) for total, each in totals.items()}
             for scale, totals in trials.variants.items()
         },
-        "optimizers": {name: _optimizer(page, script, each) for name, each in OPTIMIZERS.items()},
+        "optimizers": trials.by_optimizer(lambda each: _optimizer(page, script, each)),
+        "dials": [_dial(page, script, symbol) for symbol in _dials(page)],
+        "choices": choices(trials),
         "contenders": _contenders(page),
         "wrongSign": script.equations([Equation(GRADIENT, -GRADIENT)]),
-        "words": _words(page),
+        "words": page.say.table("live"),
         "verdicts": _sentences(page),
         "equations": script.functions,
     }
@@ -97,6 +106,9 @@ def _defaults(page: Page) -> Json:
         "optimizer": page.run.optimizer.name,
         "scale": scale_of(problem),
         "total": total_of(problem),
+        "l2_penalty": penalty_of(problem),
+        "schedule": next(iter(page.trials.optimizers)),
+        "dials": {symbol.owner: value for symbol, value in _dials(page).items()},
         "sign": "right",
         "x": problem.free[page.pair[0]].name,
         "y": problem.free[page.pair[-1]].name,
@@ -106,7 +118,44 @@ def _defaults(page: Page) -> Json:
     }
 
 
-def _model(script: Script, landscape: Landscape) -> Json:
+def choices(trials: Trials) -> dict[str, list[str]]:
+    """What each switch offers, by its key in the fragment."""
+    problem = trials.problem
+    variants = list(trials.variants[scale_of(problem)])
+    return {
+        "optimizer": list(trials.optimizers["off"]),
+        "scale": list(trials.variants),
+        "total": [] if problem.recipe.penalised else variants,
+        "l2_penalty": variants if problem.recipe.penalised else [],
+        "schedule": list(trials.optimizers),
+        "sign": ["right", "wrong"],
+    }
+
+
+def _dials(page: Page) -> dict[Sym, float]:
+    """The constants that take any value, as they move no lowest point that was found beforehand."""
+    dials = {symbol: value for symbol, value in page.problem.dials.items() if symbol != L2}
+    for optimizer in page.run.optimizers.values():
+        dials |= optimizer.constants
+    return dials
+
+
+def _dial(page: Page, script: Script, symbol: Sym) -> Json:
+    limits, say = CONSTANTS[symbol.owner].limits, page.catalogue
+    of_problem = symbol in page.problem.dials
+    return {
+        "name": symbol.owner,
+        "slot": script.slot(symbol),
+        "label": say(f"constant.{symbol.owner}.name", letter=symbol.name) if of_problem else symbol.name,
+        "meaning": constant_meaning(symbol, page.problem, say),
+        "complaint": say("page.bad_constant", limits=say(f"limits.{limits.key}")),
+        "hasZero": limits.has_zero,
+        "high": limits.high,
+        "always": of_problem,
+    }
+
+
+def _model(script: Script, trials: Trials, landscape: Landscape) -> Json:
     problem = landscape.problem
     return {
         "constants": script.given(problem.constants | landscape.given),
@@ -114,10 +163,9 @@ def _model(script: Script, landscape: Landscape) -> Json:
         "scale": script.equations(column.equation for column in problem.scaling.columns),
         "unpack": script.equations(unpacked(problem.free)),
         "loss": script.needed(problem, [LOSS]),
-        "slopes": script.needed(problem, [LOSS, GRADIENT, *dict(problem.recipe.row)]),
-        "verdicts": {
-            name: script.once(_verdict(script, landscape, each)) for name, each in OPTIMIZERS.items()
-        },
+        "fit": script.needed(problem, [FIT_LOSS]),
+        "slopes": script.needed(problem, [LOSS, GRADIENT, PENALTY, *dict(problem.recipe.row)]),
+        "verdicts": trials.by_optimizer(lambda each: script.once(_verdict(script, landscape, each))),
     }
 
 
@@ -132,7 +180,11 @@ def _verdict(script: Script, landscape: Landscape, optimizer: Optimizer) -> Json
     }
     parts = [equation for each in numerals.values() for equation in each]
     return {
-        "equations": script.needed(landscape.problem, [CASE, *dict(parts)], Program(parts, program)),
+        "equations": script.needed(
+            landscape.problem,
+            [CASE, STABLE_RATE, BEST_STEP, BEST_TEST_LOSS, *dict(parts)],
+            Program(parts, program),
+        ),
         "keys": verdict.keys,
         "numerals": {name: script.slots(dict(each)) for name, each in numerals.items()},
     }
@@ -143,10 +195,10 @@ def _optimizer(page: Page, script: Script, optimizer: Optimizer) -> Json:
     return {
         "label": page.catalogue(f"optimizer.{optimizer.name}.name"),
         "explanation": page.say.optional(f"update.optimizer.{optimizer.name}"),
-        "constants": script.given(optimizer.constants),
+        "dials": [symbol.owner for symbol in optimizer.constants],
         "carried": script.slots(symbol for symbol, _, _ in carries),
         "opening": script.equations(Equation(symbol, first) for symbol, first, _ in carries),
-        "update": script.equations(optimizer.rules()),
+        "update": script.equations([*optimizer.timing, *optimizer.rules()]),
         "closing": script.equations(Equation(symbol, later) for symbol, _, later in carries),
     }
 
@@ -165,18 +217,14 @@ def _contenders(page: Page) -> Json:
     ]
 
 
-def _words(page: Page) -> Json:
-    entries, table = page.catalogue.entries, "page.live."
-    return {key.removeprefix(table): entry for key, entry in entries.items() if key.startswith(table)}
-
-
 def _sentences(page: Page) -> Json:
     """Each case that the switches can lead to, and whether it is bad news."""
     landscapes = [each for totals in page.trials.variants.values() for each in totals.values()]
     keys = {
         key
         for each in landscapes
-        for optimizer in OPTIMIZERS.values()
+        for optimizers in page.trials.optimizers.values()
+        for optimizer in optimizers.values()
         for key in each.verdict(optimizer)[0].keys
     }
     return {

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 
 from gdsheet.algebra.axes import total, with_total
-from gdsheet.algebra.expression import Equation, Expr, Kind, Op, Sym, substitute, walk
+from gdsheet.algebra.expression import Equation, Expr, Kind, Op, Sym, substitute, symbols, walk
 from gdsheet.algebra.numerals import numeral
+from gdsheet.methods.constants import L2
 from gdsheet.page.blocks import Blocks, Fold, HtmlTable, Lines, Text
 from gdsheet.page.context import SHOWN_COLUMNS, SHOWN_EQUATIONS, Page, shown_rows
 from gdsheet.program.layers import layers_of
 from gdsheet.program.problem import Problem
-from gdsheet.program.recipe import LOSS, ROW_LOSS, ROWS, Recipe
+from gdsheet.program.recipe import LOSS, PENALTY, ROW_LOSS, ROWS, Recipe
 from gdsheet.report.wording import model_lines, over_rows
 
 OPEN_EQUATIONS = 6
@@ -73,20 +74,26 @@ def model(page: Page) -> Blocks:
 
 def _parameters(page: Page) -> Blocks:
     say, math, problem = page.say, page.math, page.problem
-    few = len(problem.free) <= NAMED_PARAMETERS
-    if few:
+    if len(problem.free) <= NAMED_PARAMETERS:
         yield Text(say("model.parameters", names=[math(parameter) for parameter in problem.free]))
     else:
         yield Text(say("model.many_parameters", count=len(problem.free)))
-    if layers_of(problem.original):
+    if problem.original_design or layers_of(problem.original):
         yield Text(say("model.weights") + (say("model.network") if problem.is_network else ""))
+    if (problem.settings.degree or 1) > 1:
+        yield Text(say("model.degree", degree=problem.settings.degree))
     if not problem.settings.model and (naming := _naming(page)):
         yield Text(naming)
+    yield from start(page)
+
+
+def start(page: Page) -> Blocks:
+    say, problem = page.say, page.problem
     if frozen := [parameter for parameter in problem.parameters if parameter not in problem.free]:
         yield Text(say("model.frozen", names=[page.valued(p, problem.start[p]) for p in frozen]))
     if not problem.start_point.any():
         yield Text(say("model.zero_start"))
-    elif few:
+    elif len(problem.free) <= NAMED_PARAMETERS:
         yield Text(say("model.start", values=[page.valued(p, problem.start[p]) for p in problem.free]))
     else:
         yield Text(say("model.long_start", section=say("section.outcome")))
@@ -112,7 +119,10 @@ def _naming(page: Page) -> str:
 def functions_in(page: Page) -> Iterator[str]:
     """What each of the model's functions is, if a beginner may not know it."""
     problem = page.problem
-    exprs = (*problem.original.definitions.values(), problem.recipe.written_loss)
+    recipe = problem.recipe
+    exprs = [*problem.original.definitions.values(), recipe.written_loss, recipe.fit]
+    exprs += [expr for _, expr in page.run.optimizer.timing]
+    exprs += [expr for _, expr in (*recipe.backward, *recipe.terms)]
     names = [node.name for expr in exprs for node in walk(expr) if isinstance(node, Op)]
     for name in dict.fromkeys([*names, problem.link.name]):
         if words := page.say.optional(f"function.{name}"):
@@ -150,11 +160,31 @@ def loss(page: Page) -> Blocks:
         say("loss.mean" if problem.loss.averaged else "loss.sum", loss=math(LOSS), name=name)
         + (say("loss.count", rows=math(ROWS), count=problem.rows) if problem.loss.averaged else "")
     )
+    if recipe.penalised:
+        yield Text(say("loss.penalised", penalty=math(PENALTY)))
     sides = [as_read(recipe, LOSS, ROW_LOSS), as_read(recipe, LOSS, spelt_out(problem, textbook))]
     yield Lines([line(LOSS, *sides[: 1 if problem.loss.link else 2], cell=page.cell(LOSS))], "key")
     yield Text(say("loss.start", loss=math(LOSS), value=page.run.problem.first_loss))
-    if remark := say.optional(f"loss.remark.{problem.loss.name}"):
+    dials = [page.valued(each, problem.dials[each]) for each in symbols(textbook) if each in problem.dials]
+    if remark := say.optional(f"loss.remark.{problem.loss.name}", values=dials):
         yield Text(remark)
+
+
+def penalty(page: Page) -> Blocks:
+    say, math, problem = page.say, page.math, page.problem
+    if not problem.recipe.penalised:
+        return
+    yield Text(say("penalty.idea", penalty=math(PENALTY)))
+    yield Lines([page.line(PENALTY, problem.recipe.penalty, cell=page.cell(PENALTY))], "key")
+    yield Text(say("penalty.strength", strength=page.valued(L2, problem.dials[L2])))
+    if cell := page.cell(L2):
+        yield Text(say("penalty.cell", cell=cell), "note")
+    yield Text(say("penalty.scaled" if problem.scaling.conversions else "penalty.raw"))
+
+
+def stated_totals(recipe: Recipe) -> dict[Sym, Expr]:
+    """The loss and the gradients. The penalty has a line of its own, so the loss only names it."""
+    return {**recipe.totals, LOSS: recipe.fit + PENALTY} if recipe.penalised else recipe.totals
 
 
 def spelt_out(problem: Problem, expr: Expr) -> Expr:
@@ -164,7 +194,7 @@ def spelt_out(problem: Problem, expr: Expr) -> Expr:
 
 def as_read(recipe: Recipe, symbol: Sym, body: Expr) -> Expr:
     """The loss or a gradient, with this under its Σ."""
-    return over_rows(with_total(recipe.totals[symbol], total(body)), {})
+    return over_rows(with_total(stated_totals(recipe)[symbol], total(body)), {})
 
 
 def term_of(problem: Problem, parameter: Sym) -> Expr:

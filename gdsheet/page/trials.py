@@ -1,5 +1,6 @@
 """The descent that the playground and the experiments repeat: the run's own, unless that is too large."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
 
@@ -8,6 +9,8 @@ import numpy as np
 from gdsheet.descent.engine import Engine
 from gdsheet.descent.landscape import Landscape
 from gdsheet.descent.run import Run
+from gdsheet.methods.optimizers import OPTIMIZERS, PARAMETERS, Optimizer
+from gdsheet.page.script import Json
 from gdsheet.program.problem import Problem
 
 MOST_NUMBERS = 30_000  # of the table, and again of the mini-batches' order
@@ -31,18 +34,40 @@ def total_of(problem: Problem) -> str:
     return "mean" if problem.loss.averaged else "sum"
 
 
+def penalty_of(problem: Problem) -> str:
+    return f"{problem.settings.l2:.12g}" if problem.recipe.penalised else ""
+
+
+def variant_of(problem: Problem) -> str:
+    """The penalty's strength if there is one, or else how the rows add up."""
+    return penalty_of(problem) or total_of(problem)
+
+
+def _variations(problem: Problem) -> list[Problem]:
+    """Only a few strengths are offered, since each has a lowest point of its own to be found."""
+    if not problem.rows:
+        return [problem]
+    if not problem.recipe.penalised:
+        return [problem, replace(problem, loss=replace(problem.loss, averaged=not problem.loss.averaged))]
+    own = float(penalty_of(problem))
+    asked = (thing.options["l2"] for thing in problem.settings.things_to_try if "l2" in thing.options)
+    others = {0.0, *asked, *(float(f"{(own or 0.01) * times:.12g}") for times in (0.1, 1, 10))} - {own}
+    problems = [problem, *(replace(problem, settings=replace(problem.settings, l2=each)) for each in others)]
+    return sorted(problems, key=lambda each: each.settings.l2 or 0)
+
+
 class Trials:
     def __init__(self, run: Run) -> None:
         self.run = run
         whole = run.problem
-        kept = max(FEWEST_ROWS, MOST_NUMBERS // len(whole.original.inputs + whole.original.targets))
+        kept = max(FEWEST_ROWS, MOST_NUMBERS // max(1, len(whole.original.inputs + whole.original.targets)))
         if not whole.batched:
             bearable = BROWSER_WORK // (size_of(whole) * min(run.steps, ENOUGH_STEPS))
             kept = min(kept, max(FEWEST_ROWS, bearable))
         self.sampled = max(whole.rows, len(whole.dataset) - whole.rows) > kept
         self.landscape = Landscape(_sampled(whole, kept)) if self.sampled else run.landscape
         self.problem = problem = self.landscape.problem
-        affordable = BROWSER_WORK // (problem.batch_size * size_of(problem))
+        affordable = BROWSER_WORK // (max(1, problem.batch_size) * size_of(problem))
         if problem.batched:
             affordable = min(affordable, MOST_NUMBERS // problem.batch_size)
         self.steps = min(run.steps, MOST_STEPS, max(10, affordable))
@@ -65,7 +90,13 @@ class Trials:
     def other_scale(self) -> Landscape | None:
         """The same problem with scaling switched over, if its lowest point can be drawn."""
         problem = self.problem
-        if self.landscape.exact is None or problem.scaling.units:
+        # A penalty on weights in other units would be another problem.
+        if (
+            self.landscape.exact is None
+            or not problem.design
+            or problem.scaling.units
+            or problem.recipe.penalised
+        ):
             return None
         other = problem.unscaled() if problem.scaling.columns else problem.standardised()
         if bool(other.scaling.columns) == bool(problem.scaling.columns):
@@ -77,30 +108,45 @@ class Trials:
 
     @cached_property
     def variants(self) -> dict[str, dict[str, Landscape]]:
-        """The problems that the playground's switches lead to: by scaling, and by how the rows add up."""
-        variants = {}
-        for landscape in filter(None, (self.landscape, self.other_scale)):
-            problem = landscape.problem
-            switched = replace(problem, loss=replace(problem.loss, averaged=not problem.loss.averaged))
-            variants[scale_of(problem)] = {
-                total_of(problem): landscape,
-                total_of(switched): Landscape(switched),
+        """The problems that the playground's switches lead to: by scaling, and then see `variant_of`."""
+        return {
+            scale_of(each.problem): {
+                variant_of(problem): each if problem is each.problem else Landscape(problem)
+                for problem in _variations(each.problem)
             }
-        return variants
+            for each in filter(None, (self.landscape, self.other_scale))
+        }
+
+    @cached_property
+    def optimizers(self) -> dict[str, Mapping[str, Optimizer]]:
+        """With the schedule on and off, if there is one."""
+        steady = {
+            name: each.tuned(self.problem.settings.constants, None) for name, each in OPTIMIZERS.items()
+        }
+        return {"on": self.run.optimizers, "off": steady} if self.run.optimizer.schedule else {"off": steady}
+
+    def by_optimizer(self, describe: Callable[[Optimizer], Json]) -> Json:
+        """The browser picks one with `ofOptimizer`."""
+        return {
+            schedule: {name: describe(each) for name, each in optimizers.items()}
+            for schedule, optimizers in self.optimizers.items()
+        }
 
     @cached_property
     def _engine(self) -> Engine:
         return Engine(self.problem, self.run.optimizer)
 
+    def _engine_for(self, landscape: Landscape, optimizer: Optimizer) -> Engine:
+        is_own = landscape is self.landscape and optimizer is self.run.optimizer
+        return self._engine if is_own else Engine(landscape.problem, optimizer)
+
     def trial(self, rate: float, landscape: Landscape | None = None, steps: int | None = None) -> Run:
         """A short descent at another rate, and with `landscape` on another problem."""
         steps = steps or self.trial_steps
-        if landscape is None and not self.sampled and (rate, steps) == (self.run.rate, self.run.steps):
-            return self.run
         landscape = landscape or self.landscape
-        engine = (
-            self._engine if landscape is self.landscape else Engine(landscape.problem, self.run.optimizer)
-        )
+        if landscape is self.run.landscape and (rate, steps) == (self.run.rate, self.run.steps):
+            return self.run
+        engine = self._engine_for(landscape, self.run.optimizer)
         return Run(landscape, self.run.optimizer, rate, engine.start(rate, steps).until(steps))
 
     def repeats(self, run: Run) -> bool:
@@ -108,8 +154,10 @@ class Trials:
         end, problem = run.final_loss, run.problem
         is_linear = problem.is_least_squares and run.optimizer.stability is not None
         if is_linear or np.all(run.epoch_losses[1:] <= run.epoch_losses[:-1]):
-            return not end < 1e-16 * problem.first_loss
-        nudged = self.trial(run.rate * (1 + 1e-13), run.landscape, run.steps).final_loss
+            return not abs(end) < 1e-16 * abs(problem.first_loss)
+        engine = self._engine_for(run.landscape, run.optimizer)
+        path = engine.start(run.rate * (1 + 1e-13), run.steps).until(run.steps)[PARAMETERS]
+        nudged = problem.loss_at(path[-1])
         return bool(np.isclose(nudged, end, rtol=1e-7, atol=0, equal_nan=True))
 
 

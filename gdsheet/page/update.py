@@ -3,7 +3,7 @@
 import numpy as np
 
 from gdsheet.algebra.expression import Equation, Expr, Kind, Op, Sym, substitute
-from gdsheet.methods.optimizers import OPTIMIZERS, RATE, Optimizer
+from gdsheet.methods.optimizers import RATE, STEP_NUMBER, STEP_RATE, Optimizer
 from gdsheet.page.blocks import Blocks, Fold, Heading, Line, Lines, Text
 from gdsheet.page.context import SHOWN_PARAMETERS, Page, gradient_of
 from gdsheet.program.recipe import LOSS, ROWS
@@ -32,13 +32,17 @@ def update(page: Page) -> Blocks:
     if problem.batched:
         yield from _batches(page)
     page = page.in_batch
+    for symbol, expr in run.optimizer.timing[1:]:
+        yield Text(say("update.schedule", step_rate=page.math(STEP_RATE), step=page.math(STEP_NUMBER)))
+        yield Lines([page.line(symbol, expr, cell=page.cell(symbol))])
+        yield Text(say("update.scheduled_rates", first=float(run.rates[0]), last=float(run.rates[-2])))
     in_full = not run.optimizer.state and len(problem.free) <= SHOWN_PARAMETERS
     yield from _rule(page, run.optimizer, problem.free if in_full else problem.free[:1])
     if not in_full and len(problem.free) > 1:
         yield Text(say("update.each"))
     others = [
         block
-        for optimizer in OPTIMIZERS.values()
+        for optimizer in run.optimizers.values()
         if optimizer.name != run.optimizer.name
         for block in _rule(page, optimizer, problem.free[:1])
     ]
@@ -61,7 +65,7 @@ def _batches(page: Page) -> Blocks:
 
 def _rule(page: Page, optimizer: Optimizer, parameters: list[Sym]) -> Blocks:
     def line(symbol: Sym, expr: Expr) -> Line:
-        cell = page.cell(symbol) if optimizer is page.run.optimizer else ""
+        cell = page.cell(symbol) if optimizer.name == page.run.optimizer.name else ""
         return page.line(symbol, expr, cell=cell, sign="←" if symbol.kind == Kind.NEXT else "=")
 
     if words := page.say.optional(f"update.optimizer.{optimizer.name}"):

@@ -1,6 +1,9 @@
 /** @import { Model } from "./model.js" */
-/** @import { Given, Numbers, State } from "./types.js" */
+/** @import { Given, Numbers, Slot, State } from "./types.js" */
 import { range } from "./lists.js";
+import { ofOptimizer } from "./state.js";
+
+/** @typedef {{ marked: number[], at: (step: number) => number }} Trail kept for each mark, and known for any step */
 
 /** A whole run. Step k is the state after k updates. */
 export class Descent {
@@ -21,10 +24,10 @@ export class Descent {
   constructor(model, state) {
     const { job } = model;
     this.model = model;
-    this.optimizer = job.optimizers[state.optimizer];
+    this.optimizer = ofOptimizer(job.optimizers, state);
     this.wrongSign = state.sign === "wrong";
     this.#scope = model.over(this.rowsOf(0));
-    const scope = this.#scope.give([...this.optimizer.constants, [job.slots.start, state.start], [job.slots.rate, state.rate]]);
+    const scope = this.#scope.give([[job.slots.start, state.start], [job.slots.rate, state.rate]]);
     scope.workOut(this.optimizer.opening);
     for (let step = 0; step <= job.steps; step++) {
       this.#carried.push(this.optimizer.carried.map((slot) => [slot, scope.value(slot)]));
@@ -37,6 +40,15 @@ export class Descent {
     /** The steps at which the loss over all training rows is kept. */
     this.marks = job.marks ?? range(job.steps + 1);
     this.markedLosses = this.marks.map((step) => this.lossAt(step));
+    /** @type {Map<Slot, Trail>} */
+    this.trails = new Map([
+      [job.slots.steps, { marked: this.marks, at: (step) => step }],
+      [job.slots.losses, { marked: this.markedLosses, at: (step) => this.lossAt(step) }],
+    ]);
+    if (job.testRows) {
+      const at = (/** @type {number} */ step) => model.testLossAt(this.path[step]);
+      this.trails.set(job.slots.testLosses, { marked: this.marks.map(at), at });
+    }
   }
 
   /** @param {number} step */

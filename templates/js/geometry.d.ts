@@ -4,7 +4,7 @@ type Pair = [number, number];
 
 export const DIGITS: number, SMALLEST: number, LARGEST: number;
 export const WIDTH: number, HEIGHT: number, LEFT: number, TOP: number, INNER_WIDTH: number, INNER_HEIGHT: number;
-export const GRID: number, BEADS: number;
+export const GRID: number, BEADS: number, TANGENT: number, RIM: number;
 export const ARROWS: string[], RINGS: number[], CIRCLE: Pair[];
 
 export function ticks(
@@ -13,6 +13,8 @@ export function ticks(
 export function pixels(across: number, up: number): Pair;
 export function pinned(x: number, y: number): [x: number, y: number, arrow: number];
 export function heights(first: number, lowest: number, highest: number): Pair;
+export function valley(lowest: number, rim: number, highest: number): Pair;
+export function hop(x: number, y: number, toX: number, toY: number): Pair;
 export function exponent(first: number, gap: number): [number];
 export function exponents(first: number, lowest: number, highest: number): Pair;
 export function stretched(

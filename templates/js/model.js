@@ -8,12 +8,16 @@ const ones = (count) => new Float64Array(count).fill(1);
 /** One variant of the problem, over any of the table's rows. */
 export class Model {
   #table;
+  #constants;
 
   /**
    * @param {Job} job
    * @param {ModelParts} parts
+   * @param {Record<string, number>} dials
    */
-  constructor(job, parts) {
+  constructor(job, parts, dials) {
+    this.#constants = [...parts.constants];
+    for (const { slot, name } of job.dials) this.#constants.push([slot, dials[name]]);
     this.job = job;
     this.parts = parts;
     this.#table = this.withColumns(job.table, job.rows + job.testRows).workOut(parts.scale);
@@ -29,7 +33,7 @@ export class Model {
     const { slots, names } = this.job;
     const weights = ones(length);
     return new Scope(this.job)
-      .give(this.parts.constants)
+      .give(this.#constants)
       .give([...columns, [slots.row, weights], [slots.one, weights], [slots.each, ones(names.length)]]);
   }
 
@@ -66,6 +70,14 @@ export class Model {
    */
   lossAt(point) {
     return this.at(this.training, point, this.parts.loss).number(this.job.slots.loss);
+  }
+
+  /**
+   * It has no penalty.
+   * @param {Numbers} point
+   */
+  testLossAt(point) {
+    return this.at(this.test, point, this.parts.fit).number(this.job.slots.fit);
   }
 
   /** NaN where it is not known. */

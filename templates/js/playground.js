@@ -2,6 +2,7 @@
 
 /** @import { Job } from "./types.js" */
 import { Address } from "./address.js";
+import { dials } from "./controls/dials.js";
 import { pointing } from "./controls/pointing.js";
 import { rateControls } from "./controls/rate.js";
 import { startOn } from "./controls/start.js";
@@ -46,6 +47,7 @@ export function start(job, views) {
     transport(store, player),
     rateControls(store),
     switches(store),
+    dials(store),
     startOn(store, "x"),
     startOn(store, "y"),
     status(store),

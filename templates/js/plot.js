@@ -2,7 +2,7 @@
 
 /** @import { Axis, Point } from "./types.js" */
 import { escaped, find, show } from "./dom.js";
-import { ARROWS, HEIGHT, INNER_HEIGHT, INNER_WIDTH, LEFT, pinned, pixels, ticks, TOP, WIDTH } from "./geometry.js";
+import { ARROWS, HEIGHT, hop, INNER_HEIGHT, INNER_WIDTH, LEFT, pinned, pixels, ticks, TOP, WIDTH } from "./geometry.js";
 import { range } from "./lists.js";
 import { numeral, powerOfTen } from "./numerals.js";
 
@@ -117,6 +117,17 @@ export class Plot {
   }
 
   /**
+   * An arc from each point to the next.
+   * @param {Point[]} points
+   * @param {string} style
+   */
+  hops(points, style) {
+    const places = this.places(points);
+    const arcs = places.map((to, index) => (index ? `Q${spelt(hop(...places[index - 1], ...to))} ` : "M") + spelt(to));
+    return path(`line ${style}`, arcs.join(""));
+  }
+
+  /**
    * Cubic Bézier arcs, in shares of the axes: the first point, then two controls and an end for each.
    * @param {Point[]} shares
    * @param {string} style
@@ -150,10 +161,11 @@ export class Plot {
    * @param {Point[]} whole
    * @param {Point[]} travelled
    * @param {string} style
+   * @param {"line" | "hops"} joined
    */
-  progress(whole, travelled, style) {
+  progress(whole, travelled, style, joined = "line") {
     // After an overflow the last place that was a number shows which way it went.
     const now = travelled.filter(([x, y]) => !Number.isNaN(x) && !Number.isNaN(y)).slice(-1);
-    return this.line(whole, `${style} ahead`) + this.line(travelled, style) + this.beads(now, `now ${style}`) + this.arrows(now, style);
+    return this[joined](whole, `${style} ahead`) + this[joined](travelled, style) + this.beads(now, `now ${style}`) + this.arrows(now, style);
   }
 }

@@ -1,18 +1,16 @@
-/** @import { ByScale, ByVariant, Job, ModelParts, State, Stretch } from "./types.js" */
+/** @import { ByScale, ByVariant, Job, State, Stretch } from "./types.js" */
 import { Descent } from "./descent.js";
 import { range, remembered } from "./lists.js";
 import { Model } from "./model.js";
 import { changesIn } from "./state.js";
 
 // These keys choose what is shown of a run, and leave the run as it is.
-const ONLY_SHOWN = ["step", "row", "x", "y"];
+const ONLY_SHOWN = ["step", "row", "x", "y", "threshold"];
 
 /** The state, what follows from it, and who is told when it changes. */
 export class Store {
   /** @type {(() => void)[]} */
   #listeners = [];
-  /** @type {Map<ModelParts, Model>} */
-  #models = new Map();
   /** The parameter under the pointer. @type {number | null} */
   pointed = null;
 
@@ -43,14 +41,16 @@ export class Store {
     this.change();
   }
 
+  #model = remembered(
+    () => [this.variantOf(this.job.models), JSON.stringify(this.state.dials)],
+    () => new Model(this.job, this.variantOf(this.job.models), this.state.dials),
+  );
+
   get model() {
-    const parts = this.variantOf(this.job.models);
-    const model = this.#models.get(parts) ?? new Model(this.job, parts);
-    this.#models.set(parts, model);
-    return model;
+    return this.#model();
   }
 
-  #course = () => [this.model, this.state.sign, String(this.state.start)];
+  #course = () => [this.model, this.state.sign, this.state.schedule, String(this.state.start)];
   #run = remembered(
     () => [...this.#course(), this.state.optimizer, this.state.rate],
     () => new Descent(this.model, this.state),
@@ -131,7 +131,7 @@ export class Store {
    * @param {ByVariant<T>} choices
    */
   variantOf(choices) {
-    return this.scaleOf(choices)[this.state.total];
+    return this.scaleOf(choices)[this.state.l2_penalty || this.state.total];
   }
 
   /**

@@ -9,6 +9,9 @@ export type Given = [Slot, Value][];
 export type Part = number[];
 export type ByScale<T> = Record<string, T>;
 export type ByVariant<T> = Record<string, Record<string, T>>;
+/** With the schedule on or off, and then by name. */
+export type ByOptimizer<T> = Record<string, Record<string, T>>;
+export type Choice = "optimizer" | "scale" | "total" | "l2_penalty" | "schedule" | "sign";
 export type Point = [x: number, y: number];
 /** The steps from `start` up to `stop`, whose cells stand at even distances down a column. */
 export type Stretch = [start: number, stop: number, column: string, top: number, stride: number, rows: number];
@@ -18,7 +21,11 @@ export interface State {
   optimizer: string;
   scale: string;
   total: string;
+  /** One of the strengths on offer, or nothing if there is no penalty. */
+  l2_penalty: string;
+  schedule: string;
   sign: string;
+  dials: Record<string, number>;
   x: string;
   y: string;
   step: number;
@@ -33,18 +40,32 @@ export interface ModelParts {
   scale: Part;
   unpack: Part;
   loss: Part;
+  fit: Part;
   slopes: Part;
-  verdicts: Record<string, { equations: Part; keys: string[]; numerals: Record<string, Slot[]> }>;
+  verdicts: ByOptimizer<{ equations: Part; keys: string[]; numerals: Record<string, Slot[]> }>;
 }
 
 export interface Optimizer {
   label: string;
   explanation: string;
-  constants: Given;
+  dials: string[];
   carried: Slot[];
   opening: Part;
   update: Part;
   closing: Part;
+}
+
+/** A constant that may take any value from 0 to just below `high`. */
+export interface Dial {
+  name: string;
+  slot: Slot;
+  label: string;
+  meaning: string;
+  complaint: string;
+  hasZero: boolean;
+  high: number;
+  /** Whether it is in use whatever the optimiser. */
+  always: boolean;
 }
 
 export interface Contender {
@@ -57,7 +78,8 @@ export interface Contender {
 
 type SlotName =
   | "row" | "one" | "each" | "parameters" | "start" | "next" | "rate" | "loss" | "gradient"
-  | "losses" | "path" | "gradients" | "lastMark" | "case" | "limit" | "lowest";
+  | "losses" | "path" | "gradients" | "steps" | "fit" | "testLoss" | "testLosses"
+  | "lastStep" | "finalMark" | "case" | "limit" | "lowest";
 
 export interface Job {
   defaults: State;
@@ -79,7 +101,9 @@ export interface Job {
   /** Whether the parameters are few enough for the arithmetic to show every one. */
   followsAll: boolean;
   models: ByVariant<ModelParts>;
-  optimizers: Record<string, Optimizer>;
+  optimizers: ByOptimizer<Optimizer>;
+  dials: Dial[];
+  choices: Record<Choice, string[]>;
   contenders: Contender[];
   wrongSign: Part;
   words: Record<string, string>;

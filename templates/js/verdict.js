@@ -1,5 +1,30 @@
 /** @import { Descent } from "./descent.js" */
 /** @import { State } from "./types.js" */
+import { ofOptimizer } from "./state.js";
+
+/**
+ * The scope in which a run that stops at this step has been judged, until another is.
+ * @param {Descent} run
+ * @param {State} state
+ * @param {number} step
+ */
+export function judged(run, state, step) {
+  const { model } = run;
+  const { slots, testRows } = model.job;
+  const finalMark = run.marks.findIndex((mark) => mark >= step);
+  const scope = model.training.give([
+    // Turning the gradient round is the same as turning the rate round.
+    [slots.rate, run.wrongSign ? -state.rate : state.rate],
+    [slots.limit, NaN], // unless this optimiser has one
+    [slots.path, run.path],
+    [slots.gradients, run.gradients],
+    [slots.lastStep, step],
+    [slots.finalMark, finalMark],
+    [slots.testLoss, testRows ? model.testLossAt(run.path[step]) : NaN],
+  ]);
+  for (const [slot, { marked, at }] of run.trails) scope.give([[slot, [...marked.slice(0, finalMark), at(step)]]]);
+  return model.at(scope, run.path[step], ofOptimizer(model.parts.verdicts, state).equations);
+}
 
 /**
  * What `gdsheet run` says of a run that stops at this step.
@@ -8,21 +33,9 @@
  * @param {number} step
  */
 export function verdictAt(run, state, step) {
-  const { model } = run;
-  const { slots, verdicts } = model.job;
-  const { equations, keys, numerals } = model.parts.verdicts[state.optimizer];
-  const losses = [...run.markedLosses.filter((_, mark) => run.marks[mark] < step), run.lossAt(step)];
-  const scope = model.training.give([
-    ...run.optimizer.constants,
-    // Turning the gradient round is the same as turning the rate round.
-    [slots.rate, run.wrongSign ? -state.rate : state.rate],
-    [slots.limit, NaN], // unless this optimiser has one
-    [slots.losses, losses],
-    [slots.path, run.path],
-    [slots.gradients, run.gradients],
-    [slots.lastMark, losses.length - 1],
-  ]);
-  model.at(scope, run.path[step], equations);
+  const { slots, verdicts } = run.model.job;
+  const { keys, numerals } = ofOptimizer(run.model.parts.verdicts, state);
+  const scope = judged(run, state, step);
 
   /** @param {string} name */
   const spelt = (name) => {

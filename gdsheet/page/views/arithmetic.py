@@ -6,15 +6,16 @@ from itertools import starmap
 from gdsheet.algebra.axes import member, with_sums
 from gdsheet.algebra.expression import Equation, Expr, Sym, size
 from gdsheet.descent.landscape import Landscape
-from gdsheet.methods.optimizers import GRADIENT, OPTIMIZERS, PARAMETERS, Optimizer
+from gdsheet.methods.optimizers import GRADIENT, PARAMETERS, Optimizer
 from gdsheet.page.abbreviation import abbreviations
 from gdsheet.page.context import SHOWN_PARAMETERS, SHOWN_ROWS, Page
 from gdsheet.page.notation import Notation
 from gdsheet.page.script import Json, Script
+from gdsheet.page.statement import stated_totals
 from gdsheet.page.update import rules_of
 from gdsheet.page.views.view import Place, View
 from gdsheet.program.problem import Problem
-from gdsheet.program.recipe import LOSS, ROW_LOSS
+from gdsheet.program.recipe import LOSS, PENALTY, ROW_LOSS
 from gdsheet.report.wording import over_rows
 
 SHORT_FORMULA = 16  # nodes; a longer one would not fit in a table's cell
@@ -26,12 +27,12 @@ class _Arithmetic(View):
         super().__init__(page.in_batch)
         self._lettered = abbreviations(page.problem)
 
-    def line(self, script: Script, symbol: Sym, expr: Expr) -> Json:
+    def line(self, script: Script, symbol: Sym, expr: Expr, *, formula: bool = True) -> Json:
         """symbol = formula = the formula with numbers = value, and its cell."""
         math = self.page.math
         line = {
             "label": math(symbol) + (f" ({symbol.name})" if symbol in self._lettered else ""),
-            "formula": math.running(expr) if expr != symbol else "",
+            "formula": math.running(expr) if formula and expr != symbol else "",
             "slot": script.slot(symbol),
             "blanks": script.blanks(expr),
             "cells": self.cells(symbol),
@@ -58,7 +59,7 @@ class Moves(_Arithmetic):
     place = Place.MOVES
 
     def describe(self, script: Script) -> Json:
-        page, free = self.page, self.page.problem.free
+        page, free, recipe = self.page, self.page.problem.free, self.page.problem.recipe
         is_small = len(free) <= SHOWN_PARAMETERS
         rules = [symbol for symbol, _ in rules_of(page.run.optimizer, PARAMETERS)]
 
@@ -69,7 +70,7 @@ class Moves(_Arithmetic):
             }
 
         def totals(landscape: Landscape) -> Json:
-            return list(starmap(total, landscape.problem.recipe.totals.items()))
+            return script.once(list(starmap(total, stated_totals(landscape.problem.recipe).items())))
 
         def terms(landscape: Landscape) -> Json:
             terms = landscape.problem.recipe.terms if page.problem.is_network else []
@@ -77,12 +78,16 @@ class Moves(_Arithmetic):
 
         return {
             "loss": self.line(script, LOSS, LOSS),
+            "penalty": self.line(script, PENALTY, recipe.penalty, formula=False)
+            if recipe.penalised
+            else None,
+            "timing": [self.line(script, *equation) for equation in page.run.optimizer.timing[1:]],
             "parameters": [self.line(script, parameter, parameter) for parameter in free],
             "symbols": [page.math.printer(parameter) for parameter in free],
             "gradient": self._template(GRADIENT),
             "totals": self.by_variant(totals),
             "terms": self.by_scale(terms),
-            "rules": {name: self._rules(script, optimizer) for name, optimizer in OPTIMIZERS.items()},
+            "rules": page.trials.by_optimizer(lambda each: self._rules(script, each)),
             "cells": [[self.cells(member(array, p)) for array in (GRADIENT, *rules)] for p in free],
         }
 

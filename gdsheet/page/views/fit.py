@@ -1,21 +1,24 @@
 """A figure of series over the rows or over a grid, such as the fit or the regions of each class."""
 
+from collections.abc import Iterator
+
 import numpy as np
+from markupsafe import Markup
 
 from gdsheet.algebra.axes import ROW
 from gdsheet.algebra.expression import ONE, Expr, Sym
 from gdsheet.algebra.program import Values
-from gdsheet.algebra.to_numpy import Array
+from gdsheet.algebra.to_numpy import Array, Indices
 from gdsheet.descent.landscape import Landscape
 from gdsheet.page import geometry
 from gdsheet.page.blocks import Picture
 from gdsheet.page.context import Page
-from gdsheet.page.geometry import GRID
+from gdsheet.page.geometry import CROSS, GRID
 from gdsheet.page.plot import Axis, Plot, series, shape_of, swatch
 from gdsheet.page.script import Json, Script
 from gdsheet.page.views.surface import region
 from gdsheet.page.views.view import View, quantities
-from gdsheet.program.figures import ROW_NUMBER, Figure, Look, Series
+from gdsheet.program.figures import ROW_NUMBER, Figure, Look, Over, Series, Tone
 from gdsheet.program.thinning import DRAWN_ROWS, spread_out
 
 STICKS = 40  # with more rows than this, the residuals' sticks would hide the points
@@ -23,7 +26,12 @@ _STYLES = {Look.DOTS: "data", Look.STICKS: "stick", Look.LINE: "model", Look.GUI
 
 
 def style_of(each: Series) -> str:
-    return _STYLES[each.look] if each.group is None else series(each.group)
+    style = _STYLES[each.look] if each.group is None else series(each.group)
+    return style if each.tone == Tone.USUAL else f"{style} {each.tone}"
+
+
+def _shape(each: Series) -> str:
+    return CROSS if each.tone == Tone.WRONG else shape_of(each.group)
 
 
 class Fit(View):
@@ -32,21 +40,22 @@ class Fit(View):
     def __init__(self, page: Page, figure: Figure) -> None:
         super().__init__(page)
         self.figure, self.problem = figure, page.trials.problem
+        held_out = spread_out(len(self.problem.dataset) - self.problem.rows, DRAWN_ROWS)
         self.rows = spread_out(self.problem.rows, DRAWN_ROWS)
+        self._test_rows = self.problem.rows + held_out.astype(int)
         self.axes = self._axes()
 
     def _axes(self) -> list[Axis]:
-        figure, start = self.figure, self._over_rows(self.problem.start_point)
+        figure, point = self.figure, self.problem.start_point
+        start = self._over_rows(point, np.append(self.rows, self._test_rows))
         plotted = [each for each in figure.series if not each.grid]
         x_title, y_title = map(self.page.catalogue.say, (figure.x_title, figure.y_title))
         across = Axis.around(x_title, *(start.of(each.x) for each in plotted), margin=0.12)
-        if figure.y_ends:
-            return [across._replace(whole=True), Axis.around(y_title, figure.y_ends, margin=0.05)]
         data = np.concatenate(
             [start.of(each.base or each.y) for each in plotted if each.base or not each.moves]
         )
         # The first predictions are framed too, unless that would squash the data.
-        first = self._predictions(start)
+        first = self._predictions(self._over_rows(point, self.rows))
         nearby = first[np.abs(first - data.mean()) < 1.5 * np.ptp(data)]
         return [across, Axis.around(y_title, data, nearby, margin=0.12)]
 
@@ -60,28 +69,40 @@ class Fit(View):
 
     def still(self) -> Picture:
         page, point, up = self.page, self.page.run.path[-1], self.axes[1]
-        rows = self._over_rows(point)
-        first, now = self._predictions(self._over_rows(self.problem.start_point)), self._predictions(rows)
+        rows, tested = self._over_rows(point, self.rows), self._over_rows(point, self._test_rows)
+        first, now = (
+            self._predictions(self._over_rows(self.problem.start_point, self.rows)),
+            self._predictions(rows),
+        )
         if len(first) and len(now):
             reached = first.min(), first.max(), now.min(), now.max()
             low, high = geometry.stretched.numbers(up.low, up.high, *reached)
             up = up._replace(low=low, high=high)
         plot = Plot(self.axes[0], up)
         for each in filter(self._is_shown, self.figure.series):
-            self._draw(plot, each, self._over_grid(each.grid, point) if each.grid else rows)
+            table = tested if each.over == Over.TEST_ROWS else rows
+            self._draw(plot, each, self._over_grid(each.grid, point) if each.grid else table)
         caption = page.say(f"figure.{self.figure.key}")
         if len(self.rows) < self.problem.rows:
             caption += page.say("figure.thinned", rows=len(self.rows))
-        legend = [
-            (swatch(f"dots {style_of(each)}", f"M20 5{shape_of(each.group)}"), page.catalogue.say(each.name))
-            for each in self.figure.series
-            if each.look == Look.DOTS and each.group is not None
-        ]
-        return Picture(plot.svg(caption, page.say), caption, legend)
+        return Picture(plot.svg(caption, page.say), caption, list(self._legend()))
 
-    def _over_rows(self, point: Array) -> Values:
-        values = self.problem.work_out(point, self.rows)
-        values[ROW_NUMBER] = self.rows.astype(float) + 1
+    def _legend(self) -> Iterator[tuple[Markup, str]]:
+        """Test rows are hollow whatever their class, so they are named once."""
+        say, tones = self.page.catalogue.say, {each.tone for each in self.figure.series}
+        for each in self.figure.series:
+            if each.over == Over.TEST_ROWS or (each.group is None and tones == {Tone.USUAL}):
+                continue
+            if each.look == Look.DOTS:
+                yield swatch(f"dots {style_of(each)}", f"M20 5{_shape(each)}"), say(each.name)
+            elif each.look == Look.LINE and Tone.RIVAL in tones:
+                yield swatch(f"line {style_of(each)}"), say(each.name) or self.page.say("figure.descent")
+        if Tone.TEST in tones:
+            yield swatch("dots data test", f"M20 5{shape_of(None)}"), self.page.catalogue("figure.test")
+
+    def _over_rows(self, point: Array, rows: Indices) -> Values:
+        values = self.problem.work_out(point, rows)
+        values[ROW_NUMBER] = rows.astype(float) + 1
         return values
 
     def _over_grid(self, columns: tuple[Sym, ...], point: Array) -> Values:
@@ -89,7 +110,8 @@ class Fit(View):
         grid = [values.ravel() for values in np.meshgrid(*spans, indexing="ij")]
         given = dict(zip((*columns, *self.problem.free), (*grid, *point), strict=True))
         ones = np.ones(len(grid[0]))
-        return Values(self.problem.program, {**self.problem.constants, **given, ROW: ones, ONE: ones})
+        fixed = self.problem.constants | self.page.trials.landscape.given
+        return Values(self.problem.program, {**fixed, **given, ROW: ones, ONE: ones})
 
     def _draw(self, plot: Plot, each: Series, values: Values) -> None:
         def along(expr: Expr) -> Array:
@@ -105,7 +127,7 @@ class Fit(View):
             plot.arrows(xs, ys, style)
         elif each.look == Look.DOTS:
             kept = along(each.where) > 0 if each.where else slice(None)
-            plot.dots(xs[kept], ys[kept], style, shape_of(each.group))
+            plot.dots(xs[kept], ys[kept], style, _shape(each))
         else:
             plot.line(xs, ys, style)
 
@@ -119,9 +141,9 @@ class Fit(View):
             return {
                 "look": each.look,
                 "style": style_of(each),
-                "shape": shape_of(each.group),
+                "shape": _shape(each),
                 "grid": script.slots(each.grid),
-                "rows": script.once(self.rows.tolist()),
+                "rows": script.once((self._test_rows if each.over == Over.TEST_ROWS else self.rows).tolist()),
                 "shown": self._is_shown(each),
                 "coordinates": self.by_scale(lambda landscape: coordinates(each, landscape)),
             }

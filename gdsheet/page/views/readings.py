@@ -2,8 +2,9 @@
 
 from gdsheet.page.script import Json, Script
 from gdsheet.page.views.view import Place, View
-from gdsheet.program.measures import ACCURACY
-from gdsheet.program.recipe import LOSS
+from gdsheet.program.measures import Measure
+from gdsheet.program.recipe import FIT_LOSS, LOSS
+from gdsheet.report.wording import baseline_key, measure_meaning
 
 
 class Readings(View):
@@ -11,17 +12,21 @@ class Readings(View):
     place = Place.READINGS
 
     def describe(self, script: Script) -> Json:
-        page = self.page
-        measures = {"loss": LOSS, **({"accuracy": ACCURACY.symbol} if page.problem.classes else {})}
+        page, measures = self.page, self.page.problem.measures
+        wanted = [LOSS, FIT_LOSS, *(s for each in measures for s in (each.symbol, each.baseline))]
+
+        def described(measure: Measure) -> Json:
+            return {
+                "name": measure.name,
+                "label": page.catalogue(f"measure.{measure.name}.name"),
+                "meaning": measure_meaning(measure, page.problem, page.catalogue),
+                "slot": script.slot(measure.symbol),
+                "baseline": script.slot(measure.baseline),
+                "share": measure.is_share,
+            }
+
         return {
-            "measures": [
-                {
-                    "name": name,
-                    "label": page.say(f"reading.{name}"),
-                    "slot": script.slot(symbol),
-                    "share": symbol == ACCURACY.symbol,
-                }
-                for name, symbol in measures.items()
-            ],
-            "equations": self.by_variant(lambda each: script.needed(each.problem, measures.values())),
+            "measures": list(map(described, measures)),
+            "baseline": page.catalogue(baseline_key(page.problem)) if measures else "",
+            "equations": self.by_variant(lambda each: script.needed(each.problem, wanted)),
         }

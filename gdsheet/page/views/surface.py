@@ -4,24 +4,27 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from markupsafe import Markup
 
 from gdsheet.algebra.numerals import numeral
 from gdsheet.algebra.to_numpy import Array
 from gdsheet.descent.landscape import Landscape
 from gdsheet.descent.run import Run
+from gdsheet.methods.optimizers import GRADIENT
 from gdsheet.page import geometry
 from gdsheet.page.blocks import Picture
 from gdsheet.page.context import Page
-from gdsheet.page.geometry import BEADS, CIRCLE, RINGS
+from gdsheet.page.geometry import BEADS, CIRCLE, RIM, RINGS, TANGENT
 from gdsheet.page.plot import Axis, Plot, series, swatch, titles
 from gdsheet.page.script import Json, Script
-from gdsheet.page.trials import size_of
+from gdsheet.page.trials import penalty_of, size_of
 from gdsheet.page.views.view import View
 from gdsheet.program.problem import Problem
 from gdsheet.program.thinning import drawn_steps
 from gdsheet.program.verdict import Status
 
 _GRID_WORK = 20_000_000
+_ALONG = 161  # values of a lone parameter
 
 
 class Window(NamedTuple):
@@ -35,20 +38,28 @@ class Window(NamedTuple):
     @classmethod
     def around_optimum(cls, landscape: Landscape, path: Array) -> "Window":
         problem, exact = landscape.problem, landscape.exact
-        assert exact is not None and problem.design
-        reach = _widened(1.25 * np.abs(path - exact).max(axis=0))
-        sizes = np.hypot.reduce(problem.design.matrix(problem.known())[:, :-1])
-        return cls(exact, exact, reach, 1 / sizes if sizes.min() > 1e-150 else reach)
+        assert exact is not None
+        reach = unit = _widened(1.25 * np.abs(path - exact).max(axis=0))
+        if problem.design:
+            sizes = np.hypot.reduce(problem.design.matrix(problem.known())[:, :-1])
+            unit = 1 / sizes if sizes.min() > 1e-150 else reach
+        return cls(exact, exact, reach, unit)
 
     @classmethod
     def of(cls, run: Run) -> "Window":
         paths = [each.path for each in (run, *run.contenders) if each.status != Status.DIVERGED]
         path = np.concatenate(paths or [run.path[:1]])
-        if run.landscape.exact is not None:
-            return cls.around_optimum(run.landscape, path)
+        landscape, exact = run.landscape, run.landscape.exact
+        if exact is not None and (run.problem.design or landscape.curvatures is not None):
+            return cls.around_optimum(landscape, path)
+        if not run.problem.rows:
+            # A function may fall for ever, or have its lowest point in another valley.
+            path = path[np.abs(path - path[0]).max(axis=1) < 1e3 * (1 + np.abs(path[0]).max())]
+            path = path if exact is None else np.vstack([path, exact])
         low, high = path.min(axis=0), path.max(axis=0)
-        reach = _widened(np.abs(path[0]) if len(path) == 1 else 0.9 * (high - low))
-        return cls(path[0] if run.status == Status.DIVERGED else run.path[-1], (low + high) / 2, reach, reach)
+        reach = _widened(np.abs(path[0]) if len(path) == 1 else 0.8 * (high - low))
+        anchor = path[0] if run.status == Status.DIVERGED else run.path[-1]
+        return cls(anchor, (low + high) / 2, reach, reach)
 
     def axes(self, problem: Problem, pair: list[int]) -> tuple[list[Axis], bool]:
         """And whether they share a scale."""
@@ -87,18 +98,19 @@ class Surface(View):
             }
 
         return {
-            "windows": self.by_scale(described),
+            "windows": self.by_variant(described),
             "titles": [titles(parameter.name) for parameter in problem.free],
             "lossTitles": titles(page.catalogue("word.loss")),
-            "grid": _grid_size(problem, len(page.pair), 61),
+            "grid": _grid_size(problem, len(page.pair), 61 if len(page.pair) > 1 else _ALONG),
             "caption": _caption(page),
             "unequal": page.say("figure.unequal"),
         }
 
 
 def window_on(page: Page, landscape: Landscape) -> Window:
-    """For either scaling of the playground's problem."""
-    if landscape.problem.scaling is page.trials.problem.scaling:
+    """For any variant of the playground's problem. Another scaling or penalty moves the lowest point."""
+    own, other = page.trials.problem, landscape.problem
+    if landscape.exact is None or (other.scaling is own.scaling and penalty_of(other) == penalty_of(own)):
         return Window.of(page.run)
     return Window.around_optimum(landscape, landscape.problem.start_point[None])
 
@@ -121,14 +133,14 @@ def _caption(page: Page) -> str:
 
 
 def _grid_size(problem: Problem, axes: int, most: int) -> int:
-    return int(np.clip((_GRID_WORK / (problem.rows * size_of(problem))) ** (1 / axes), 9, most))
+    return int(np.clip((_GRID_WORK / (max(1, problem.rows) * size_of(problem))) ** (1 / axes), 9, most))
 
 
 def losses_over(
     problem: Problem, anchor: Array, indices: Sequence[int], axes: Sequence[Axis], count: int = 0
 ) -> tuple[list[Array], Array]:
     """Evenly spaced values of one or two parameters, and the loss at each combination."""
-    count = count or _grid_size(problem, len(axes), 41 if len(axes) > 1 else 121)
+    count = count or _grid_size(problem, len(axes), 41 if len(axes) > 1 else _ALONG)
     values = [np.linspace(axis.low, axis.high, count) for axis in axes]
     grid = np.meshgrid(*values, indexing="ij")
     points = np.tile(anchor, (grid[0].size, 1))
@@ -159,17 +171,29 @@ def _contours(plot: Plot, problem: Problem, anchor: Array, pair: list[int]) -> N
             plot.lines(region(xs, ys, heights, level), "ring")
 
 
+def _valley(page: Page, problem: Problem, axis: Axis) -> Plot:
+    """The loss over a lone parameter, and its tangent at the start."""
+    start = problem.start_point
+    (xs,), heights = losses_over(problem, start, [0], [axis])
+    finite, edge = np.where(np.isfinite(heights), heights, problem.first_loss), int(RIM * len(xs))
+    low, high = geometry.valley.numbers(finite.min(), finite[edge:-edge].max(), finite.max())
+    plot = Plot(axis, Axis(page.catalogue("word.loss"), low, high))
+    plot.line(xs, heights, "neutral")
+    sides = np.array([-TANGENT, TANGENT]) * (axis.high - axis.low)
+    plot.line(start + sides, problem.first_loss + problem.work_out(start)[GRADIENT] * sides, "tangent")
+    return plot
+
+
 def surface(page: Page, runs: Sequence[Run], window: Window, caption: str = "") -> Picture:
     """The paths of runs on one problem, over its loss."""
     problem, pair, say = runs[0].problem, page.pair, page.say
     if problem is page.problem and not problem.is_least_squares:
         problem = page.trials.problem
     axes, alike = window.axes(problem, pair)
-    legend = []
+    legend: list[tuple[Markup, str]]
     if len(pair) == 1:
-        (values,), heights = losses_over(problem, window.anchor, pair, axes)
-        plot = Plot(axes[0], Axis.around(page.catalogue("word.loss"), heights))
-        plot.line(values, heights, "neutral")
+        plot = _valley(page, problem, axes[0])
+        legend = [(swatch("line tangent"), page.catalogue("figure.tangent"))]
     else:
         plot = Plot(*axes)
         _contours(plot, problem, window.anchor, pair)
@@ -178,7 +202,7 @@ def surface(page: Page, runs: Sequence[Run], window: Window, caption: str = "") 
         points = run.path[drawn_steps(run.steps + 1)]
         xs, ys = points[:, pair[0]], points[:, pair[1]] if len(pair) > 1 else problem.losses_at(points)
         style = "route" if len(runs) == 1 else f"thin {series(index)}"
-        plot.line(xs, ys, style)
+        (plot.line if len(pair) > 1 else plot.hops)(xs, ys, style)
         plot.end(xs, ys, style)
     if len(runs) == 1:
         plot.beads(xs[:BEADS], ys[:BEADS], "beads")

@@ -37,7 +37,7 @@ export function rateControls(store) {
     store.change({ rate: slid });
   };
   const limitOf = remembered(
-    () => [store.model, store.state.optimizer],
+    () => [store.model, store.state.optimizer, store.state.schedule],
     () => verdictAt(store.run, store.state, 1).limit,
   );
 

@@ -1,21 +1,24 @@
 // The step's loss, and for each parameter in view its gradient and its update.
 
 /** @import { Store } from "../store.js" */
-/** @import { ByScale, ByVariant, Line, Slot, Stretch } from "../types.js" */
+/** @import { ByOptimizer, ByScale, ByVariant, Line, Slot, Stretch } from "../types.js" */
 /** @import { Shown } from "../worked.js" */
 import { add, escaped } from "../dom.js";
 import { sum } from "../lists.js";
+import { ofOptimizer } from "../state.js";
 import { headOf, result, showLines, worked } from "../worked.js";
 
 /**
  * @typedef {object} Description
  * @property {Line} loss
+ * @property {Line | null} penalty
+ * @property {Line[]} timing the step's own rate, under a schedule
  * @property {Line[]} parameters
  * @property {string[]} symbols each parameter's MathML, which goes where a label has {p}
  * @property {string} gradient
  * @property {ByVariant<{ formula: string, blanks: string }[]>} totals the loss, and each gradient
  * @property {ByScale<Line[]>} terms in a network: a row's part in each gradient
- * @property {Record<string, Line[]>} rules of each optimiser
+ * @property {ByOptimizer<Line[]>} rules
  * @property {Stretch[][][]} cells of each parameter: its gradient's, then its rules'
  */
 
@@ -32,7 +35,7 @@ function inView({ followed, pointed }) {
  * @param {Description} description
  * @param {Store} store
  */
-export function mount(root, { loss, parameters, symbols, gradient, totals, terms, rules, cells }, store) {
+export function mount(root, { loss, penalty, timing, parameters, symbols, gradient, totals, terms, rules, cells }, store) {
   root.id = "moves";
   const [lossGroup, ...groups] = [0, ...store.followed].map(() => add(root, "div"));
   const { slots } = store.job;
@@ -51,8 +54,12 @@ export function mount(root, { loss, parameters, symbols, gradient, totals, terms
     const scope = store.run.scopeAt(store.state.step);
     const [lossTotal, ...gradients] = store.variantOf(totals);
     const summed = (/** @type {Slot} */ slot) => (typeof scope.value(slot) === "number" ? scope.number(slot) : sum(scope.array(slot)));
-    const numbers = worked(store, lossTotal.blanks, summed, scope.number(loss.slot));
-    showLines(lossGroup, [{ head: headOf({ ...loss, ...lossTotal }), numbers, cell: store.cell(loss.cells) }]);
+    const shared = [...(penalty ? [penalty] : []), { ...loss, ...lossTotal }, ...(store.state.schedule === "on" ? timing : [])];
+    showLines(lossGroup, shared.map((line) => ({
+      head: headOf(line),
+      numbers: worked(store, line.blanks, summed, scope.number(line.slot)),
+      cell: store.cell(line.cells),
+    })));
 
     inView(store).forEach((place, index) => {
       const own = (/** @type {Slot} */ slot) => scope.number(slot, place);
@@ -64,7 +71,7 @@ export function mount(root, { loss, parameters, symbols, gradient, totals, terms
         { head: headOf(parameters[place]), numbers: result(own(slots.parameters)), cell: store.cell(parameters[place].cells) },
         ...termOf(place),
         { head: headOf({ ...named(gradient), formula }), numbers: worked(store, blanks, summed, own(slots.gradient)), cell: store.cell(gradientCells) },
-        ...rules[store.state.optimizer].map((rule, number) => ({
+        ...ofOptimizer(rules, store.state).map((rule, number) => ({
           head: headOf(named(rule.label), rule.slot === slots.next ? "←" : "="),
           numbers: worked(store, rule.blanks, own, own(rule.slot)),
           cell: store.cell(ruleCells[number]),

@@ -2,12 +2,12 @@
 
 /** @import { Descent } from "../descent.js" */
 /** @import { Store } from "../store.js" */
-/** @import { Axis } from "../types.js" */
+/** @import { Axis, ByVariant } from "../types.js" */
 import { escaped, find, show } from "../dom.js";
 import { exponent, exponents } from "../geometry.js";
 import { extent, remembered } from "../lists.js";
 import { Plot } from "../plot.js";
-import { lossCurve } from "./curves.js";
+import { trailCurve } from "./curves.js";
 
 /**
  * The contenders, and the reader's own run if it is none of them.
@@ -32,17 +32,17 @@ function stepsNeeded({ marks, markedLosses }, floor, finish) {
 
 /**
  * @param {HTMLElement} root
- * @param {{ across: Axis, titles: string[], finish: number, caption: string }} description
+ * @param {{ across: Axis, titles: string[], floors: ByVariant<number>, finish: number, caption: string }} description
  * @param {Store} store
  */
-export function mount(root, { across, titles, finish, caption }, store) {
+export function mount(root, { across, titles, floors, finish, caption }, store) {
   const plot = new Plot(root, store.say("beyond"));
   show(find(".caption", HTMLElement, root), caption);
   return remembered(
     () => [store.run, store.state.step],
     () => {
       const { step } = store.state;
-      const floor = store.model.lowestLoss || 0;
+      const floor = store.variantOf(floors);
       const first = store.run.markedLosses[0] - floor;
       const height = (/** @type {number} */ loss) => exponent(first, loss - floor)[0];
       const all = runners(store, store.say("yours"));
@@ -53,7 +53,7 @@ export function mount(root, { across, titles, finish, caption }, store) {
       plot.setAxes(across, { titles, low, high, log: true });
       plot.draw([
         plot.line([[across.low, line], [across.high, line]], "guide"),
-        ...all.map(({ run, style, own }) => lossCurve(plot, run, { step, style: own ? `${style} own` : style, height })),
+        ...all.map(({ run, style, own }) => trailCurve(plot, run, { slot: store.job.slots.losses, step, style: own ? `${style} own` : style, height })),
       ]);
       const entries = all.map(({ run, name, swatch, own }) => {
         const steps = stepsNeeded(run, floor, finish);

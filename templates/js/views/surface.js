@@ -2,11 +2,11 @@
 
 /** @import { Descent } from "../descent.js" */
 /** @import { Store } from "../store.js" */
-/** @import { Axis, ByScale, Numbers, Point } from "../types.js" */
+/** @import { Axis, ByVariant, Numbers, Point } from "../types.js" */
 import { outlines } from "../contours.js";
 import { StartHandle } from "../controls/handle.js";
 import { find, show } from "../dom.js";
-import { BEADS, CIRCLE, ellipse, halves, heights, RINGS } from "../geometry.js";
+import { BEADS, CIRCLE, ellipse, halves, RIM, RINGS, TANGENT, valley } from "../geometry.js";
 import { extent, remembered, spaced } from "../lists.js";
 import { Plot } from "../plot.js";
 
@@ -20,7 +20,7 @@ import { Plot } from "../plot.js";
  * @property {string} remark
  *
  * @typedef {object} Description
- * @property {ByScale<Window>} windows
+ * @property {ByVariant<Window>} windows
  * @property {string[][]} titles of each parameter's axis
  * @property {string[]} lossTitles
  * @property {number} grid
@@ -33,7 +33,7 @@ import { Plot } from "../plot.js";
  * @param {Description} description
  */
 function framed(store, { windows, titles }) {
-  const { centre, reach, unit } = store.scaleOf(windows);
+  const { centre, reach, unit } = store.variantOf(windows);
   const { pair } = store;
   /** @param {number[]} wanted */
   const sized = (wanted) => (pair.length > 1 ? halves(wanted[0], wanted[1], unit[pair[0]], unit[pair[1]]) : [wanted[0], 0, 1]);
@@ -71,7 +71,7 @@ function contours(plot, lossAt, quadratic, count) {
  * @param {Description} description
  */
 function drawBackdrop(plot, axes, store, { windows, lossTitles, grid }) {
-  const { anchor, quadratic } = store.scaleOf(windows);
+  const { anchor, quadratic } = store.variantOf(windows);
   const { model, pair } = store;
   /** @param {number[]} values */
   const lossAt = (values) => model.lossAt(anchor.map((held, index) => values[pair.indexOf(index)] ?? held));
@@ -82,10 +82,23 @@ function drawBackdrop(plot, axes, store, { windows, lossTitles, grid }) {
   }
   /** @type {Point[]} */
   const points = spaced(axes[0].low, axes[0].high, grid).map((x) => [x, lossAt([x])]);
-  const [lowest, highest] = extent(points.map(([, loss]) => loss));
-  const [low, high] = lowest <= highest ? heights(highest, lowest, highest) : [0, 1];
+  const [losses, edge] = [points.map(([, loss]) => loss), Math.floor(RIM * grid)];
+  const [[lowest, highest], [, rim]] = [extent(losses), extent(losses.slice(edge, -edge))];
+  const [low, high] = lowest <= rim ? valley(lowest, rim, highest) : [0, 1];
   plot.setAxes(axes[0], { titles: lossTitles, low, high });
   plot.drawBackdrop([plot.line(points, "neutral")]);
+}
+
+/**
+ * The straight line that touches the curve at the current step.
+ * @param {Plot} plot
+ * @param {Store} store
+ */
+function tangent(plot, { model, parameters, job }) {
+  const scope = model.at(model.training, parameters, model.parts.slopes);
+  const [loss, slope] = [scope.number(job.slots.loss), scope.number(job.slots.gradient)];
+  const reach = TANGENT * (plot.axes[0].high - plot.axes[0].low);
+  return plot.line([-reach, reach].map((side) => [parameters[0] + side, loss + slope * side]), "tangent");
 }
 
 /**
@@ -99,7 +112,7 @@ function routes(plot, { job, state, pair, model, run, race }) {
   const route = ({ path }, style) => {
     const points = job.drawn.steps.map((step) => place(path[step]));
     const travelled = points.filter((_, index) => job.drawn.steps[index] < state.step);
-    return plot.progress(points, [...travelled, place(path[state.step])], style);
+    return plot.progress(points, [...travelled, place(path[state.step])], style, pair.length > 1 ? "line" : "hops");
   };
   const entered = race.some(({ optimizer, rate }) => optimizer === state.optimizer && rate === state.rate);
   if (race.length) return [...race.map((each) => route(each.run, each.style)), entered ? "" : route(run, "yours")];
@@ -126,10 +139,10 @@ export function mount(root, description, store) {
       // While the start is dragged, the frame could run away from the pointer.
       if (!handle.isHeld) frame = framed(store, description);
       backdrop();
-      plot.draw(routes(plot, store));
+      plot.draw([store.pair.length > 1 ? "" : tangent(plot, store), ...routes(plot, store)]);
       handle.draw();
       const { caption, unequal, windows } = description;
-      show(find(".caption", HTMLElement, root), caption + (frame.alike ? "" : unequal) + store.scaleOf(windows).remark);
+      show(find(".caption", HTMLElement, root), caption + (frame.alike ? "" : unequal) + store.variantOf(windows).remark);
     },
   );
 }
