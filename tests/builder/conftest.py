@@ -67,6 +67,7 @@ class Builder:
         self.page.eval_on_selector_all(
             ".chosen:not([hidden]) button", "(all) => all.forEach((b) => b.click())"
         )
+        self.page.eval_on_selector_all("details", "(all) => all.forEach((fold) => (fold.open = false))")
         self.page.select_option("#built-in", "line")
 
 

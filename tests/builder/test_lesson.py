@@ -159,6 +159,8 @@ def test_it_works_by_keyboard_and_fits_a_phone(builder):
         page.keyboard.press("Tab")
         if page.evaluate("document.activeElement.dataset.kind") == "xlsx":
             break
+    else:
+        pytest.fail("Tab does not reach the workbook")
     with page.expect_download() as download:
         page.keyboard.press("Enter")
     assert download.value.path().read_bytes() == builder.save("xlsx").read_bytes()
