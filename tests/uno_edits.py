@@ -48,6 +48,7 @@ class Hands:
         if self.document:
             self.document.close(True)
         self.document = self.desktop.loadComponentFromURL(self.url, "_blank", 0, properties(Hidden=True))
+        self.document.Sheets.getByIndex(0).getCellRangeByName("A1:H20").getDataArray()  # as a window draws it
 
     def at(self, place):
         sheet, cells = place.split(".")

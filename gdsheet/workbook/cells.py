@@ -243,4 +243,6 @@ def spell(expr: Expr, home: str) -> Spelling:
 
 
 def _calls_function(expr: Expr) -> bool:
-    return any(isinstance(node, Op) and node.name in FUNCTIONS for node in walk(expr))
+    """A comparison is an operator."""
+    names = {node.name for node in walk(expr) if isinstance(node, Op)}
+    return bool(names & FUNCTIONS.keys() - {"equal", "above", "at_most"})

@@ -61,6 +61,10 @@ def _matrix(template: str, compute: Callable[..., Value], *args: Expr) -> Call:
     return Call(template, args, lambda *values: as_stored(compute(*values)), over_ranges=True, is_matrix=True)
 
 
+def array_entered(expr: Expr) -> Call:
+    return Call("{}", (expr,), lambda value: value, is_matrix=True)
+
+
 def weighted_sums(inputs: Expr, weights: Expr) -> Call:
     """For each row of a matrix, Σ input × weight. The weights lie along a row."""
     return _matrix("MMULT({},TRANSPOSE({}))", lambda matrix, each: each @ matrix, inputs, weights)

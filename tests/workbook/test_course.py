@@ -83,6 +83,16 @@ def test_an_edit_in_a_running_libreoffice_agrees_with_run(workbook, name):
         assert {cell: each["values"][cell] for cell in expected} == pytest.approx(expected)
 
 
+@needs_office
+@pytest.mark.parametrize("edit", [("l2_penalty", 0, 0.4), ("learning_rate", 0, 0.001), ("data_x1", 0, 9)])
+def test_the_very_first_edit_gets_through_the_array_formulas(workbook, edit):
+    source, options, _ = EDITS["logistic"]
+    path, names = workbook(source, **options), ["final_w1", "accuracy", "test_loss", "verdict"]
+    calc = Calc(path).edit(edit[0], edit[2])
+    (found,) = edit_in_office(path, [edit], names)
+    assert found["values"] == pytest.approx({name: calc[name] for name in names})
+
+
 @pytest.mark.parametrize(
     ("name", "value", "words"),
     [

@@ -69,6 +69,8 @@ class ExactSheet:
         products = self.products(training)
         curvature = self._stiffened(products.inputs)
         best = self._put_step(curvature, self.landscape.exact.tolist(), sums, products)
+        if self.recipe.penalised:
+            best = self._put_line("for_penalty", [self._at_this_penalty(cell) for cell in best])
         point = dict(zip(self.free, best, strict=True))
         if self.landscape is not setup.run.landscape:
             return {by_least_squares(parameter): cell for parameter, cell in point.items()}
@@ -76,8 +78,14 @@ class ExactSheet:
         found = self._named(best) | {LOWEST_LOSS: self.stack.field(self.say("quantity.lowest_loss"), loss)}
         if setup.run.verdict.has_limit:
             steepest = self._put_steepest(side_by_side([column.whole for column in curvature]))
-            found[STEEPEST] = substitute(self.recipe.scaled_sum(steepest), setup.scope)
+            found[STEEPEST] = substitute(self.recipe.scaled_sum(self._at_this_penalty(steepest)), setup.scope)
         return found
+
+    def _at_this_penalty(self, cell: Cell) -> Expr:
+        """It names the penalty itself, so that LibreOffice follows an edit before it has drawn a sheet."""
+        if not self.recipe.penalised:
+            return cell
+        return f.formula("IF(COUNT({})>=0,{})", self.setup.scope[L2], cell, value=cell.value)
 
     def _key_of(self, rows: slice) -> str:
         return "products" if rows.start is None else "tested" if rows == self.problem.test_rows else "rest"
@@ -199,7 +207,7 @@ class ExactSheet:
         places = listing.reserve(self._headings)
         columns = [each.holding(values[:, place, None]) for place, each in enumerate(places)]
         lengths = listing.add(
-            self.say("exact.length"), call("sqrt", f.total(joined(columns), joined(columns)))
+            self.say("exact.length"), f.array_entered(call("sqrt", f.total(joined(columns), joined(columns))))
         )
         for each, value in zip(places, values[0].tolist(), strict=True):
             each.at(0).put(value)

@@ -130,4 +130,17 @@ class Start:
         opening = f"LEFT({cell.fixed.spell(self.sheet.name)},1)"
         highlight(self.sheet, cell, f'{opening}="✓"', fill=GOOD)
         highlight(self.sheet, cell, f'{opening}="✗"', fill=BAD)
+        self._wake_array_formulas(cell)
         self.panel.stack.beside().charts(self.findings.charts, _CHART_SIZE)
+
+    def _wake_array_formulas(self, beside: Cell) -> None:
+        """LibreOffice passes no edit through an array formula that it has not worked out since opening.
+
+        This blank cell is one too, so drawing the first screen works it out, and with it all that it counts.
+        """
+        areas = [
+            area for sheet in self.book.sheets if sheet is not self.sheet and (area := sheet.array_formulas)
+        ]
+        if areas:
+            template = f'IF(COUNT({",".join(["{}"] * len(areas))})>=0,"")'
+            self.panel.stack.margin(beside).put(f.array_entered(f.formula(template, *areas, value="")), NOTE)

@@ -22,6 +22,7 @@ from gdsheet.algebra.to_numpy import Indices
 from gdsheet.algebra.tokens import display_width
 from gdsheet.errors import InputError
 from gdsheet.workbook.cells import (
+    Area,
     Cell,
     Cells,
     Name,
@@ -187,6 +188,16 @@ class Sheet:
         if style.tidy:
             self.widths[column] = max(self.width(column), _NUMBER_WIDTH)
             self.tidied.setdefault(column, []).append((first, last))
+
+    @property
+    def array_formulas(self) -> Area | None:
+        """One range that holds them all."""
+        strips = [strip for strip in self.strips if strip.array]
+        if not strips:
+            return None
+        rows, columns = np.hstack([strip.rows for strip in strips]), [strip.column for strip in strips]
+        corners = (int(rows.min()), min(columns)), (int(rows.max()), max(columns))
+        return Area(self.name, as_value(0.0), *corners).fixed
 
     def reach(self, row: int, column: int) -> None:
         self.last_row, self.last_column = max(self.last_row, row), max(self.last_column, column)
