@@ -240,8 +240,8 @@ _SUPERSEDES = {
     "model": ("target", "features", "hidden", "activation", "degree", "init", "freeze"),
     "minimize": ("init", "freeze"),
     "degree": ("model", "init", "freeze"),
-    "target": ("model",),
-    "features": ("model",),
+    "target": ("model", "init"),
+    "features": ("model", "init"),
     "hidden": ("model", "init", "freeze"),
     "steps": ("epochs",),
     "epochs": ("steps",),
@@ -302,6 +302,12 @@ def read_options(given: Mapping[str, Any], file: str | None = None) -> dict[str,
 def combine(lesson: Mapping[str, Any], options: Mapping[str, Any]) -> Settings:
     """A lesson's checked keys, overridden by checked options."""
     dropped = {name for option in options for name in _SUPERSEDES.get(option, ())}
+    if (
+        "loss" in options
+        and LOSSES[options["loss"]].link == "softmax"
+        and options["loss"] != lesson.get("loss")
+    ):
+        dropped.add("init")  # a softmax has parameters of its own
     if any(
         name not in (*WORDS_ONLY, "detail") and value != lesson.get(name) for name, value in options.items()
     ):

@@ -80,7 +80,6 @@ class Figure(NamedTuple):
     x_title: Name
     y_title: Name
     series: Sequence[Series]
-    y_ends: tuple[float, float] | None = None
     edge: Expr | None = None  # the lead, if two regions meet in the straight line where it is 0
 
 

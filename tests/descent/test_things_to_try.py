@@ -144,3 +144,8 @@ def test_xor():
 def test_iris():
     _, early, slow = tried("iris")
     assert 0.5 < early.accuracy < 0.95 and slow.accuracy < 0.6
+
+
+@pytest.mark.parametrize("options", [{"features": "bill_length"}, {"loss": "cross-entropy"}, {"degree": 2}])
+def test_a_lessons_start_gives_way_to_another_model(options):
+    assert not any(path[0] for path in gdsheet.run("penguins", steps=1, **options).path.values())
