@@ -8,20 +8,22 @@ from gdsheet.algebra.simplify import add, mul
 from gdsheet.algebra.to_mathml import partial
 from gdsheet.page.blocks import Block, Blocks, Fold, Heading, Line, Lines, Text
 from gdsheet.page.context import SHOWN_EQUATIONS, SHOWN_PARAMETERS, Page, gradient_of
-from gdsheet.page.statement import as_read, spelt_out, term_of
+from gdsheet.page.statement import as_read, factor_first, functions_in, spelt_out, term_of
 from gdsheet.program.problem import Problem
 from gdsheet.program.recipe import PENALTY, ROW_LOSS
-from gdsheet.report.wording import over_rows
 
 LONG_WAY_TERMS = 4
 
 
 def derivation(page: Page) -> Blocks:
     problem = page.problem
-    direct = not problem.recipe.backward and len(problem.model.predictions) == 1 and problem.model.inlined
+    # A loss such as Huber's gives the prediction a δ, but that alone is no network.
+    inner = [delta for delta, _ in problem.recipe.backward if not problem.design]
+    direct = not inner and len(problem.model.predictions) == 1 and problem.model.inlined
     yield Text(page.say("chain.idea" if direct else "chain.backwards", row_loss=page.math(ROW_LOSS)))
     yield Heading(page.say("chain.first_link"))
     yield from _first_link(page)
+    yield from map(Text, functions_in(page, "derivation"))
     yield from _direct(page) if direct else _backpropagation(page)
     yield from _shrinking(page)
 
@@ -90,6 +92,9 @@ def _direct(page: Page) -> Blocks:
     formula = problem.model.inlined[output]
     shown = problem.free[:SHOWN_EQUATIONS]
     inputs = {parameter: derivative(formula, parameter) for parameter in shown}
+    for delta, slope in recipe.backward:
+        yield Text(say("chain.pull"))
+        yield Lines([line(delta, slope, cell=page.cell(delta))])
     yield Heading(say("chain.second_link"))
     yield Text(say("chain.inputs" if problem.design else "chain.slopes", output=page.math(output)))
     slopes = [line(partial(output, parameter), inputs[parameter]) for parameter in shown[:SHOWN_PARAMETERS]]
@@ -101,7 +106,7 @@ def _direct(page: Page) -> Blocks:
         gradient, summed = gradient_of(parameter), with_total(recipe.fit, total(links))
         if parameter in recipe.penalised:
             summed += partial(PENALTY, parameter)
-        return line(gradient, over_rows(summed, {}), result, cell=page.cell(gradient))
+        return line(gradient, factor_first(summed), result, cell=page.cell(gradient))
 
     yield Heading(say("chain.together"))
     yield Text(say("chain.add_up"))

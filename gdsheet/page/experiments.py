@@ -58,13 +58,14 @@ def _link(label: str, run: Run, **state: str) -> Link:
 
 def _ending(page: Page, run: Run, *, judged: bool = False) -> str:
     """Only what the playground is sure to show as well."""
+    verdict = sentence(run, page.catalogue) if judged else ""
+    if not np.isfinite(run.final_loss):
+        return page.say("try.overflows") + verdict
     if not page.trials.repeats(run):
         rose = abs(run.final_loss) > 1e-12 * abs(run.problem.first_loss)
         return page.say("try.chaotic" if rose else "try.vanishes")
     tested = "" if run.test_loss is None else page.say("try.tested", loss=run.test_loss)
-    return (
-        page.say("try.ends", loss=run.final_loss) + tested + (sentence(run, page.catalogue) if judged else "")
-    )
+    return page.say("try.ends", loss=run.final_loss) + tested + verdict
 
 
 def _answer(page: Page, name: str, *blocks: Block) -> Fold:
@@ -182,5 +183,5 @@ def _wrong_sign(page: Page, good: Run) -> Blocks:
     yield Heading(say("try.sign_title"))
     yield Text(say("try.sign"))
     yield Links([_link(say("try.use_wrong_sign"), run, sign="wrong")])
-    losses = run.problem.losses_at(run.path).tolist()
-    yield _answer(page, "sign", Text(say("try.climbs", losses=losses)))
+    losses = run.problem.losses_at(run.path)
+    yield _answer(page, "sign", Text(say("try.climbs", losses=losses[np.isfinite(losses)].tolist())))

@@ -13,10 +13,9 @@ from gdsheet.methods.optimizers import CLOCK, RATE, START
 from gdsheet.page.blocks import Blocks, Fold, Heading, HtmlTable, Line, Lines, Text
 from gdsheet.page.context import SHOWN_EQUATIONS, SHOWN_PARAMETERS, Page, gradient_of, shown_rows
 from gdsheet.page.notation import number, with_values
-from gdsheet.page.statement import NAMED_PARAMETERS, stated_totals
+from gdsheet.page.statement import NAMED_PARAMETERS, factor_first, stated_totals
 from gdsheet.page.update import rules_of
 from gdsheet.program.recipe import LOSS, PENALTY, ROW_LOSS, ROWS
-from gdsheet.report.wording import over_rows
 
 OPEN_LINES = 10
 SHOWN_ADDENDS = 8
@@ -124,7 +123,7 @@ def _total(page: Page, symbol: Sym) -> Line:
         return Op("add", tuple(addends)) if len(addends) > 1 else addends[0]
 
     problem, values = page.problem, page.first_step
-    expr = over_rows(stated_totals(problem.recipe).get(symbol, problem.recipe.penalty), {})
+    expr = factor_first(stated_totals(problem.recipe).get(symbol, problem.recipe.penalty))
     numbers = {used: values.number(used) for used in (ROWS, PENALTY, *problem.dials, *problem.parameters)}
     return page.line(
         symbol,

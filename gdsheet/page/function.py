@@ -25,7 +25,7 @@ def function(page: Page) -> Blocks:
     yield Lines([page.line(LOSS, problem.recipe.objective, cell=page.cell(LOSS))], "key")
     if page.addresses:
         yield Text(say("model.cells"), "note")
-    yield from map(Text, functions_in(page))
+    yield from map(Text, functions_in(page, "model"))
     yield from start(page)
     yield Lines([worked(page, LOSS, problem.recipe.objective, _at_the_start(page), formula=False)], "worked")
     if credit := problem.settings.credit:
@@ -42,6 +42,7 @@ def slope_formula(page: Page) -> Blocks:
     gradients = list(map(gradient_of, page.problem.free[:SHOWN_EQUATIONS]))
     yield Text(say("formula.idea"))
     yield Lines([page.line(each, totals[each], cell=page.cell(each)) for each in gradients], "key")
+    yield from map(Text, functions_in(page, "derivation"))
     yield Text(say("formula.check"))
     values = _at_the_start(page)
     yield Lines([worked(page, each, totals[each], values, formula=False) for each in gradients], "worked")
@@ -72,7 +73,7 @@ def _by_algebra(page: Page) -> Blocks:
         Lines([page.line(None, change, sign=""), page.line(None, multiplied)], "long"),
         Text(page.say("formula.divide", **names)),
         Lines([page.line(None, add(*terms), sign="")], "long"),
-        Text(page.say("formula.vanishes", slope=page.math.running(terms[0]), **names)),
+        Text(page.say("formula.vanishes", slope=page.math(terms[0]), **names)),
     ]
     yield Fold(page.say("formula.title"), blocks)
 

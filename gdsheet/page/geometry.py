@@ -10,7 +10,7 @@ LEFT, TOP, INNER_WIDTH, INNER_HEIGHT = 62, 8, 284, 238
 GRID = 51  # values along each axis, for a curve or a region
 BEADS = 60  # the first steps are marked one by one
 TANGENT = 0.2  # of the frame's width, to either side
-RIM = 0.12  # of the width at either side, beyond which a valley's walls need not be in the frame
+RIM = 0.16  # of the width at either side, beyond which a valley's walls need not be in the frame
 # Each class and each curve has a shape or a dash as well as a colour.
 SHAPES = (
     "m-3.2 0a3.2 3.2 0 1 0 6.4 0a3.2 3.2 0 1 0-6.4 0",

@@ -17,7 +17,7 @@ from gdsheet.page.script import Code, Json, as_javascript
 from gdsheet.page.templating import inlined
 
 _IMPORT = re.compile(r'(?<=from ")\.[^"]+(?=";$)', re.MULTILINE)
-_TYPES_AND_INDENTS = re.compile(r"^ */\*\*[^/]*(?:(?<!\*)/[^/]*)*/\n|^ +", re.MULTILINE)
+_COMMENTS_AND_INDENTS = re.compile(r"^ */\*\*[^/]*(?:(?<!\*)/[^/]*)*/\n|^ *(?://.*)?\n|^ +", re.MULTILINE)
 _IN_ADDRESS = str.maketrans({sign: f"%{ord(sign):02X}" for sign in "%#?\n\r\t"})
 
 
@@ -46,7 +46,9 @@ def _module(name: str) -> tuple[str, list[str]]:
         imported.append(posixpath.normpath(posixpath.join(posixpath.dirname(name), relative[0])))
         return specifier(imported[-1])
 
-    source = _geometry() if name == "geometry.js" else _TYPES_AND_INDENTS.sub("", str(inlined(f"js/{name}")))
+    source = (
+        _geometry() if name == "geometry.js" else _COMMENTS_AND_INDENTS.sub("", str(inlined(f"js/{name}")))
+    )
     source = f"{_IMPORT.sub(resolved, source)}\n//# sourceURL={specifier(name)}"
     return f"data:text/javascript;charset=utf-8,{source.translate(_IN_ADDRESS)}", imported
 

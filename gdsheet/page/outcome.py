@@ -21,7 +21,9 @@ from gdsheet.report.wording import READABLE_PARAMETERS, contender_name, with_num
 def outcome(page: Page) -> Blocks:
     say, run, problem = page.say, page.run, page.problem
     yield Text(say("result.repeat", steps=run.steps, before=run.problem.first_loss, after=run.final_loss))
-    yield Pictures([own_curves(page), loss_curves(page, [run], log=True)])
+    # In a shallow valley the gap to the lowest loss never closes, so its picture says nothing.
+    closing = [] if run.outcome.reason == "local-minimum" else [loss_curves(page, [run], log=True)]
+    yield Pictures([own_curves(page), *closing])
     yield Text(sentence(run, page.catalogue), "statement")
     yield from (Text(page.catalogue.say(remedy)) for remedy in remedies(run))
     if run.status != Status.DIVERGED:

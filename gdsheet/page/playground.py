@@ -108,7 +108,7 @@ class Playground:
             "gradient": True,
             "step": True,
             "schedule": bool(page.run.optimizer.schedule),
-            "delta": bool(problem.recipe.backward),
+            "delta" if problem.is_network else "pull": bool(problem.recipe.backward),
             "cells": page.addresses is not None,
         }
         terms = [page.say(f"term.{key}", **symbols) for key in wanted if wanted[key]]

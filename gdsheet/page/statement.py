@@ -4,7 +4,18 @@ import re
 from collections.abc import Iterator, Sequence
 
 from gdsheet.algebra.axes import total, with_total
-from gdsheet.algebra.expression import Equation, Expr, Kind, Op, Sym, substitute, symbols, walk
+from gdsheet.algebra.expression import (
+    Equation,
+    Expr,
+    Kind,
+    Op,
+    Sym,
+    call,
+    operands,
+    substitute,
+    symbols,
+    walk,
+)
 from gdsheet.algebra.numerals import numeral
 from gdsheet.methods.constants import L2
 from gdsheet.page.blocks import Blocks, Fold, HtmlTable, Lines, Text
@@ -65,7 +76,7 @@ def model(page: Page) -> Blocks:
     yield from equations(page, original.equations, addressed=not problem.scaling.conversions)
     if page.addresses:
         yield Text(say("model.cells"), "note")
-    yield from map(Text, functions_in(page))
+    yield from map(Text, functions_in(page, "model"))
     if len(problem.classes) == 2 and len(original.targets) == 1 and problem.classes != ("0", "1"):
         no, yes = problem.classes
         yield Text(say("model.two_classes", actual=math(original.targets[0]), yes=yes, no=no))
@@ -116,16 +127,25 @@ def _naming(page: Page) -> str:
     )
 
 
-def functions_in(page: Page) -> Iterator[str]:
-    """What each of the model's functions is, if a beginner may not know it."""
-    problem = page.problem
-    recipe = problem.recipe
-    exprs = [*problem.original.definitions.values(), recipe.written_loss, recipe.fit]
-    exprs += [expr for _, expr in page.run.optimizer.timing]
-    exprs += [expr for _, expr in (*recipe.backward, *recipe.terms)]
-    names = [node.name for expr in exprs for node in walk(expr) if isinstance(node, Op)]
-    for name in dict.fromkeys([*names, problem.link.name]):
-        if words := page.say.optional(f"function.{name}"):
+def functions_in(page: Page, section: str = "") -> Iterator[str]:
+    """What each function is that a beginner may not know: all, or those that a section is first to use."""
+    problem, recipe = page.problem, page.problem.recipe
+    used = {
+        "model": [*problem.original.definitions.values(), recipe.fit, call(problem.link.name)],
+        "loss": [recipe.written_loss],
+        "derivation": [
+            *dict(recipe.backward).values(),
+            *dict(recipe.terms).values(),
+            *recipe.totals.values(),
+        ],
+        "update": [expr for _, expr in page.run.optimizer.timing],
+    }
+    first_uses: dict[str, str] = {}
+    for place, exprs in used.items():
+        for node in (node for expr in exprs for node in walk(expr) if isinstance(node, Op)):
+            first_uses.setdefault(node.name, place)
+    for name, place in first_uses.items():
+        if section in ("", place) and (words := page.say.optional(f"function.{name}")):
             yield words
 
 
@@ -150,6 +170,7 @@ def loss(page: Page) -> Blocks:
     yield Text(say(f"loss.row.{problem.link.name}", row_loss=math(ROW_LOSS)))
     textbook = recipe.written_loss
     yield Lines([line(ROW_LOSS, textbook, cell=page.cell(ROW_LOSS))])
+    yield from map(Text, functions_in(page, "loss"))
     if problem.loss.link:
         guarded = [
             line(symbol, expr, cell=page.cell(symbol)) for symbol, expr in recipe.logarithms[:OPEN_EQUATIONS]
@@ -194,7 +215,13 @@ def spelt_out(problem: Problem, expr: Expr) -> Expr:
 
 def as_read(recipe: Recipe, symbol: Sym, body: Expr) -> Expr:
     """The loss or a gradient, with this under its Σ."""
-    return over_rows(with_total(stated_totals(recipe)[symbol], total(body)), {})
+    return factor_first(with_total(stated_totals(recipe)[symbol], total(body)))
+
+
+def factor_first(expr: Expr) -> Expr:
+    """1/N before a Σ, also where a penalty is added to it."""
+    first, *rest = operands(expr, "add")
+    return Op("add", (over_rows(first, {}), *rest)) if rest else over_rows(first, {})
 
 
 def term_of(problem: Problem, parameter: Sym) -> Expr:

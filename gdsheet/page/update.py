@@ -6,6 +6,7 @@ from gdsheet.algebra.expression import Equation, Expr, Kind, Op, Sym, substitute
 from gdsheet.methods.optimizers import RATE, STEP_NUMBER, STEP_RATE, Optimizer
 from gdsheet.page.blocks import Blocks, Fold, Heading, Line, Lines, Text
 from gdsheet.page.context import SHOWN_PARAMETERS, Page, gradient_of
+from gdsheet.page.statement import functions_in
 from gdsheet.program.recipe import LOSS, ROWS
 
 
@@ -35,6 +36,7 @@ def update(page: Page) -> Blocks:
     for symbol, expr in run.optimizer.timing[1:]:
         yield Text(say("update.schedule", step_rate=page.math(STEP_RATE), step=page.math(STEP_NUMBER)))
         yield Lines([page.line(symbol, expr, cell=page.cell(symbol))])
+        yield from map(Text, functions_in(page, "update"))
         yield Text(say("update.scheduled_rates", first=float(run.rates[0]), last=float(run.rates[-2])))
     in_full = not run.optimizer.state and len(problem.free) <= SHOWN_PARAMETERS
     yield from _rule(page, run.optimizer, problem.free if in_full else problem.free[:1])

@@ -20,7 +20,7 @@ export const result = (value) => `<b>${numeral(value, DIGITS)}</b>`;
 export function worked({ job }, blanks, valueOf, value) {
   if (/^(\{\d+\})?$/.test(blanks)) return result(value);
   const breakable = escaped(blanks).replace(/[×/]/g, "<wbr>$&");
-  const filled = breakable.replace(/([([]?)\{(\d+)\}([²³^]?)/g, (_, bracket, slot, power, at) => {
+  const filled = breakable.replace(/([([]?)\{(\d+)\}([⁰¹²³⁴-⁹^]?)/g, (_, bracket, slot, power, at) => {
     const text = numeral(valueOf(+slot), DIGITS);
     const bare = !/[−×]/.test(text) || (!power && (at === 0 || bracket));
     const place = job.parameterSlots.indexOf(+slot);

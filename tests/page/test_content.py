@@ -196,8 +196,12 @@ def test_a_batchs_loss_and_the_whole_loss_share_no_symbol_and_no_cell(name, tmp_
 @pytest.mark.parametrize(
     ("name", "section", "words"),
     [
-        ("xor", "model", ["tanh", "sigmoid", "ln", "start", "weight", "unit", "layer", "activation"]),
+        ("xor", "model", ["tanh", "sigmoid", "start", "weight", "unit", "layer", "activation"]),
         ("iris", "model", ["relu", "exp", "Softmax", "start", "intercept"]),
+        ("xor", "loss", ["ln"]),
+        ("outliers", "loss", ["huber", "outlier"]),
+        ("outliers", "derivation", ["clip"]),
+        ("sgd", "update", ["schedule", "relu"]),
         ("line", "update", ["Momentum", "Nesterov's method", "AdaGrad", "RMSprop", "Adam"]),
         ("iris", "playground", ["loss", "gradient", "learning rate", "start", "batch", "δ", "relu"]),
     ],

@@ -11,12 +11,11 @@ from gdsheet.page.abbreviation import abbreviations
 from gdsheet.page.context import SHOWN_PARAMETERS, SHOWN_ROWS, Page
 from gdsheet.page.notation import Notation
 from gdsheet.page.script import Json, Script
-from gdsheet.page.statement import stated_totals
+from gdsheet.page.statement import factor_first, stated_totals
 from gdsheet.page.update import rules_of
 from gdsheet.page.views.view import Place, View
 from gdsheet.program.problem import Problem
 from gdsheet.program.recipe import LOSS, PENALTY, ROW_LOSS
-from gdsheet.report.wording import over_rows
 
 SHORT_FORMULA = 16  # nodes; a longer one would not fit in a table's cell
 _OPEN_TERMS = 12
@@ -44,7 +43,8 @@ def table_tells_all(problem: Problem) -> bool:
     """Whether the table of rows leaves out no row, no parameter and no working."""
     recipe = problem.recipe
     return (
-        len(recipe.row) == 3 + len(problem.free)
+        len(recipe.forward) == 1
+        and bool(problem.design or not recipe.backward)
         and len(problem.free) <= SHOWN_PARAMETERS
         and problem.batch_size <= SHOWN_ROWS
         and not problem.scaling.columns
@@ -65,7 +65,7 @@ class Moves(_Arithmetic):
 
         def total(symbol: Sym, expr: Expr) -> Json:
             return {
-                "formula": page.math.running(over_rows(expr, {})) if symbol == LOSS or is_small else "",
+                "formula": page.math.running(factor_first(expr)) if symbol == LOSS or is_small else "",
                 "blanks": script.blanks(with_sums(expr, lambda body: body)),
             }
 
@@ -123,6 +123,8 @@ class Rows(_Arithmetic):
                 (prediction,) = problem.model.predictions
                 outputs.append(column("prediction", prediction, problem.program[prediction]))
                 outputs.append(column("residual", *problem.recipe.residuals[0]))
+                if problem.design:
+                    outputs += [column("pull", *equation) for equation in problem.recipe.backward]
             return {
                 "outputs": outputs,
                 "loss": column(

@@ -56,13 +56,15 @@ class Network(View):
 
     def describe(self, script: Script) -> Json:
         def described(problem: Problem) -> Json:
-            drawing = _Drawing(problem)
+            drawing, is_own = _Drawing(problem), problem.scaling is self.page.problem.scaling
 
             def delta(unit: Unit) -> int | None:
                 return None if unit.delta is None else script.slot(unit.delta)
 
             return {
-                "svg": drawing.svg(problem.named(problem.start_point), self.page.say("figure.network")),
+                "svg": None
+                if is_own
+                else drawing.svg(problem.named(problem.start_point), self.page.say("figure.network")),
                 "units": [[script.slot(unit.value), delta(unit)] for unit in drawing.units.values()],
                 "edges": [
                     [script.slot(weight), script.slot(source.value), delta(target)]

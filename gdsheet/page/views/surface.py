@@ -50,16 +50,22 @@ class Window(NamedTuple):
         paths = [each.path for each in (run, *run.contenders) if each.status != Status.DIVERGED]
         path = np.concatenate(paths or [run.path[:1]])
         landscape, exact = run.landscape, run.landscape.exact
-        if exact is not None and (run.problem.design or landscape.curvatures is not None):
+        # A flexible model that overfits may wander far from its optimum, which would then mislead.
+        wanders = len(run.problem.free) > 2 and run.outcome.reason == "overfits"
+        if exact is not None and not wanders and (run.problem.design or landscape.curvatures is not None):
             return cls.around_optimum(landscape, path)
         if not run.problem.rows:
             # A function may fall for ever, or have its lowest point in another valley.
             path = path[np.abs(path - path[0]).max(axis=1) < 1e3 * (1 + np.abs(path[0]).max())]
             path = path if exact is None else np.vstack([path, exact])
         low, high = path.min(axis=0), path.max(axis=0)
-        reach = _widened(np.abs(path[0]) if len(path) == 1 else 0.8 * (high - low))
+        reach = _widened(np.abs(path[0]) if len(path) == 1 else 0.75 * (high - low))
         anchor = path[0] if run.status == Status.DIVERGED else run.path[-1]
         return cls(anchor, (low + high) / 2, reach, reach)
+
+    def is_bowl(self, problem: Problem) -> bool:
+        """Whether the contours are ellipses around the centre."""
+        return problem.is_least_squares and self.anchor is self.centre
 
     def axes(self, problem: Problem, pair: list[int]) -> tuple[list[Axis], bool]:
         """And whether they share a scale."""
@@ -91,14 +97,15 @@ class Surface(View):
         page, problem = self.page, self.page.trials.problem
 
         def described(landscape: Landscape) -> Json:
+            window = window_on(page, landscape)
             return {
-                **{name: values.tolist() for name, values in window_on(page, landscape)._asdict().items()},
-                "quadratic": landscape.problem.is_least_squares,
+                **{name: values.tolist() for name, values in window._asdict().items()},
+                "quadratic": window.is_bowl(landscape.problem),
                 "remark": _shape(page, landscape),
             }
 
         return {
-            "windows": self.by_variant(described),
+            "windows": self.by_variant(lambda each: script.once(described(each))),
             "titles": [titles(parameter.name) for parameter in problem.free],
             "lossTitles": titles(page.catalogue("word.loss")),
             "grid": _grid_size(problem, len(page.pair), 61 if len(page.pair) > 1 else _ALONG),
@@ -157,9 +164,10 @@ def region(xs: Array, ys: Array, heights: Array, level: float) -> Iterator[Array
         yield from (ring.T for ring in np.split(points, offsets[1:-1]))
 
 
-def _contours(plot: Plot, problem: Problem, anchor: Array, pair: list[int]) -> None:
-    (xs, ys), heights = losses_over(problem, anchor, pair, [plot.x, plot.y], 3 * problem.is_least_squares)
-    if problem.is_least_squares:
+def _contours(plot: Plot, problem: Problem, window: Window, pair: list[int]) -> None:
+    is_bowl = window.is_bowl(problem)
+    (xs, ys), heights = losses_over(problem, window.anchor, pair, [plot.x, plot.y], 3 if is_bowl else 0)
+    if is_bowl:
         with np.errstate(all="ignore"):
             rises = heights[[2, 1, 2], [1, 2, 2]] - heights[1, 1]
         across, up = geometry.ellipse(*rises, np.array(RINGS)[:, None], *np.transpose(CIRCLE))
@@ -187,7 +195,7 @@ def _valley(page: Page, problem: Problem, axis: Axis) -> Plot:
 def surface(page: Page, runs: Sequence[Run], window: Window, caption: str = "") -> Picture:
     """The paths of runs on one problem, over its loss."""
     problem, pair, say = runs[0].problem, page.pair, page.say
-    if problem is page.problem and not problem.is_least_squares:
+    if problem is page.problem and not window.is_bowl(problem):
         problem = page.trials.problem
     axes, alike = window.axes(problem, pair)
     legend: list[tuple[Markup, str]]
@@ -196,7 +204,7 @@ def surface(page: Page, runs: Sequence[Run], window: Window, caption: str = "") 
         legend = [(swatch("line tangent"), page.catalogue("figure.tangent"))]
     else:
         plot = Plot(*axes)
-        _contours(plot, problem, window.anchor, pair)
+        _contours(plot, problem, window, pair)
         legend = [(swatch(f"ring {end}", "M8 0h20v10H8z"), say(f"figure.{end}")) for end in ("low", "high")]
     for index, run in enumerate(runs):
         points = run.path[drawn_steps(run.steps + 1)]

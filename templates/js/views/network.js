@@ -9,7 +9,7 @@ import { numeral } from "../numerals.js";
 
 /**
  * @typedef {object} Diagram
- * @property {string} svg
+ * @property {string | null} svg unless it is the still's
  * @property {[value: Slot, delta: Slot | null][]} units
  * @property {[weight: Slot, source: Slot, delta: Slot | null][]} edges
  */
@@ -29,7 +29,9 @@ const FLOWS = {
  */
 export function mount(root, diagrams, store) {
   const stage = document.createElement("div");
-  find("svg.plot", SVGSVGElement, root).replaceWith(stage);
+  const still = find("svg.plot", SVGSVGElement, root);
+  const stillSvg = still.outerHTML;
+  still.replaceWith(stage);
   const choices = Object.assign(document.createElement("div"), { className: "flows", role: "radiogroup", ariaLabel: store.say("flow") });
   stage.before(choices);
   add(choices, "span", { textContent: store.say("flow") });
@@ -48,7 +50,7 @@ export function mount(root, diagrams, store) {
     () => {
       const { svg, units, edges } = store.scaleOf(diagrams);
       const scope = store.chosenScope();
-      show(stage, svg);
+      show(stage, svg ?? stillSvg);
       stage.className = flow === "weights" ? "" : `flowing ${flow}`;
       const carried = edges.map(([weight, source, delta]) =>
         FLOWS[flow](scope.number(weight), scope.number(source), delta === null ? 0 : scope.number(delta)),
