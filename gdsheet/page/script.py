@@ -92,8 +92,9 @@ class _Function(JavaScriptPrinter):
                 f"reused(s,{slot},{count})" if self._axis == ROW else f"s[{slot}]=new Float64Array({count})"
             )
             body = f"const o={array};for(let i=0;i<o.length;i++)o[i]={self(expr)}"
-        names = "".join(f"const v{used}=s[{used}];" for used in self._used)
-        return Code(f"s=>{{{names}{''.join(self._sums)}{body}}}")
+        # Each slot that it reads is a parameter's default: the shortest way to name it.
+        names = "".join(f",v{used}=s[{used}]" for used in self._used)
+        return Code(f"(s{names})=>{{{''.join(self._sums)}{body}}}")
 
     def _whole(self, symbol: Expr) -> str:
         self._used[self._script.slot(symbol)] = None

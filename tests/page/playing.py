@@ -43,7 +43,10 @@ def number_in(text):
 
 def readings_of(page):
     shown = "all => all.map(each => [each.dataset.measure, each.textContent])"
-    return {name: number_in(text) for name, text in page.eval_on_selector_all("[data-measure]", shown)}
+    return {
+        name: None if text == "—" else number_in(text)
+        for name, text in page.eval_on_selector_all("[data-measure]", shown)
+    }
 
 
 def clipped_numbers(page):

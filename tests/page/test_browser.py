@@ -64,6 +64,8 @@ def test_every_switch_gives_the_run_of_the_matching_option(visit):
     for optimizer in OPTIMIZERS:
         page.select_option("#optimizer", optimizer)
         assert_same_run(page, "plane", optimizer=optimizer)
+    type_into(page, "#adam_beta1", 0.5)
+    assert_same_run(page, "plane", optimizer="adam", set="adam_beta1=0.5")
     page.click("#reset")
     page.select_option("#total", "mean")
     page.check("#scale")
@@ -72,6 +74,12 @@ def test_every_switch_gives_the_run_of_the_matching_option(visit):
     assert_same_run(page, "plane", loss="half-mse", scale="standard", init="c=-2")
     limit = gdsheet.run("plane", loss="half-mse", scale="standard").to_dict()["stable_rate"]
     assert page.get_attribute("#limit", "data-label") == f"stable below {limit:.3g}"
+
+
+def test_the_schedule_can_be_switched_off(visit):
+    page = visit(lesson_page("sgd"))
+    page.uncheck("#schedule")
+    assert_same_run(page, "sgd", schedule="1")
 
 
 def test_the_arithmetic_shows_the_current_step(visit):

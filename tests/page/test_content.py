@@ -216,3 +216,27 @@ def test_a_lessons_picture_is_an_svg_file_with_its_own_colours(name):
     root = ElementTree.fromstring(picture(gdsheet.run(name)._run))
     assert root.tag == "{http://www.w3.org/2000/svg}svg" and "--parameter:" in root[0].text
     assert ("network" in root.get("class")) == (name == "xor")
+
+
+@pytest.mark.parametrize(
+    ("lang", "words"),
+    [("en", r"\brows?\b|residual|predict(?!, then)|\bdata\b"), ("ja", "行|誤差|予測|データ")],
+)
+def test_a_function_has_no_word_of_a_table(lang, words):
+    pages = [lesson_page(name, lang=lang) for name in ("slope", "two-valleys")]
+    pages.append(page_of(None, **ODD_RUNS["bowl"][1], lang=lang))
+    for text in pages:
+        assert not re.findall(
+            f".{{0,20}}(?:{words}).{{0,20}}", re.sub("この行を開く|行き|丸め誤差", "", prose_of(text)), re.I
+        )
+
+
+def test_the_measures_stand_beside_their_baselines():
+    result = gdsheet.run("overfit").to_dict()["result"]
+    r2, rmse = (
+        [float(cell.text.replace("−", "-")) for cell in row[1:]]
+        for row in Page(lesson_page("overfit")).section("quality").find(".//tbody")
+    )
+    assert r2 == pytest.approx([result["r2"], 0, result["test_r2"], 0], rel=1e-3)
+    assert rmse[::2] == pytest.approx([result["rmse"], result["test_rmse"]], rel=1e-3)
+    assert rmse[1] == pytest.approx(result["rmse"] / (1 - result["r2"]) ** 0.5, rel=1e-3)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import sympy
 from page.page_reader import ROW_COUNT, Meaning, Page, Partial, Total, sides_of
-from page.pages import lesson_page, odd_page
+from page.pages import SMALL, lesson_page, odd_page, page_of
 
 import gdsheet
 
@@ -89,6 +89,7 @@ OTHERS = {
     "non-linear": (lambda: odd_page("non-linear"), 2, 2),
     "curve in units": (lambda: odd_page("curve in units"), 2, 2),
     "network in units": (lambda: odd_page("network in units"), 2, 6),
+    "ridge": (lambda: page_of(SMALL, model="y = a*x + b*z + c", l2=0.5), 2, 3),
     "two outputs": (lambda: odd_page("two outputs"), 2, 3),
 }
 
@@ -99,7 +100,7 @@ def test_other_derivations_follow_from_the_model_and_loss_that_the_page_states(n
     page = Page(text())
     scaled = [chain for chain in page.chains("scaling") if not chain[0].name.endswith("′")]
     scaled += page.chains("units")
-    stated = [*reversed(page.chains("loss")), *page.chains("model"), *scaled]
+    stated = [*reversed(page.chains("loss")), *page.chains("model", "penalty"), *scaled]
     definitions = {left: right for left, right, *_ in stated if left.is_Symbol}
     definitions.pop(S("m"), None)  # no result may depend on softmax's shift
     chains = page.chains("loss", "derivation")
@@ -113,7 +114,9 @@ def test_other_derivations_follow_from_the_model_and_loss_that_the_page_states(n
             )
             definitions[left] = Partial(loss, inner) / gain
     used = set().union(*(expr.free_symbols for expr in definitions.values()))
-    meaning = Meaning(definitions | {N: sympy.Integer(ROW_COUNT)}, used - set(definitions) - parameters - {N})
+    meaning = Meaning(
+        definitions | {N: sympy.Integer(ROW_COUNT)}, used - set(definitions) - parameters - {N, S("λ")}
+    )
 
     def value(symbol):
         if name == "softmax" and symbol.name.startswith("y"):
@@ -126,7 +129,9 @@ def test_other_derivations_follow_from_the_model_and_loss_that_the_page_states(n
         assert rest == pytest.approx([first] * len(rest), rel=1e-9), chain
 
 
-@pytest.mark.parametrize("name", ["line", "plane", "curve", "housing", "xor", "iris", "optimizers", "sgd"])
+@pytest.mark.parametrize(
+    "name", ["line", "plane", "curve", "housing", "xor", "iris", "optimizers", "sgd", "ridge"]
+)
 def test_the_worked_arithmetic_adds_up_to_the_runs_first_step(name):
     chains = Page(lesson_page(name)).chains("first_step")
     for chain in chains:
@@ -142,3 +147,16 @@ def test_the_worked_arithmetic_adds_up_to_the_runs_first_step(name):
     for key, symbol in followed.items():
         np.testing.assert_allclose(stated[Partial(own, symbol)], first["gradient"][key], rtol=1e-4)
         np.testing.assert_allclose(stated[symbol], second["parameters"][key], rtol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["slope", "two-valleys"])
+def test_a_functions_slope_follows_from_a_nudge_by_algebra(name):
+    page, h = Page(lesson_page(name)), S("h")
+    (_, function), _ = page.chains("function")
+    stated, _, change, multiplied, quotient = page.section("slope_formula").xpath(
+        ".//div[contains(@class, 'lines')]/div"
+    )
+    rise = function.subs(x, x + h) - function
+    assert sympy.expand(sides_of(stated)[1] - function.diff(x)) == 0
+    for line, expected in ((change, rise), (multiplied, rise), (quotient, rise / h)):
+        assert sympy.expand(sides_of(line)[0] - expected) == 0

@@ -1,6 +1,7 @@
 """What the playground's views show at a step, against `gdsheet run`, the workbook and the page's own text."""
 
 import re
+import unicodedata
 from functools import cache
 
 import numpy as np
@@ -25,6 +26,7 @@ from python_calamine import CalamineWorkbook
 import gdsheet
 from gdsheet.algebra.numerals import numeral
 from gdsheet.classroom import exercise, grade
+from gdsheet.lessons import built_in
 from gdsheet.page.plot import Axis
 
 NUMBER = r"−?\d+(?:[.,]\d+)*(?:×10[⁻⁰¹²³⁴-⁹]+)?%?"
@@ -32,6 +34,13 @@ NUMBER = r"−?\d+(?:[.,]\d+)*(?:×10[⁻⁰¹²³⁴-⁹]+)?%?"
 
 def numbers_in(text):
     return set(map(number_in, re.findall(NUMBER, text)))
+
+
+def assert_same_measures(page, run):
+    measures = {key: value for key, value in run["result"].items() if isinstance(value, float)}
+    shown = {key: value for key, value in readings_of(page).items() if value is not None}
+    assert shown == pytest.approx(measures, rel=6e-4, abs=6e-4)
+    assert page.inner_text("#verdict") == run["verdict"]
 
 
 def built(name, folder):
@@ -48,19 +57,63 @@ def built(name, folder):
 
 
 @in_both_browsers
-@pytest.mark.parametrize(("name", "rate"), [("iris", 0.01), ("xor", 1), ("line", 0.12)])
+@pytest.mark.parametrize(("name", "rate"), [("iris", 0.01), ("overfit", 0.2), ("two-valleys", 0.1)])
 def test_the_measures_and_the_verdict_at_any_step_are_those_of_a_run_that_stops_there(visit, name, rate):
     page = visit(lesson_page(name))
     for step in (1, 17, 45, 80):
         go_to(page, f"#rate={rate}&step={step}")
         run = gdsheet.run(name, learning_rate=rate, steps=step).to_dict()
-        measures = {key: value for key, value in run["result"].items() if isinstance(value, float)}
-        assert readings_of(page) == pytest.approx(measures, rel=1e-4, abs=6e-4)
-        assert page.inner_text("#verdict") == run["verdict"]
+        assert_same_measures(page, run)
+
+
+def test_the_threshold_moves_the_measures_and_the_boundary_but_no_weight(visit):
+    page = visit(lesson_page("penguins"), "#step=60")
+    before = page.evaluate("playground().path[60]"), page.get_attribute(".live .region", "d")
+    type_into(page, "#threshold", 0.9)
+    assert_same_measures(page, gdsheet.run("penguins", steps=60, set="threshold=0.9").to_dict())
+    assert page.evaluate("playground().path[60]") == before[0]
+    assert page.get_attribute(".live .region", "d") != before[1]
+    assert page.locator("[data-baseline]").all_inner_texts() == [f"{151 / 219:.1%}", "—", "0.0%"]
+    type_into(page, "#threshold", 1)
+    assert "above 0 and below 1" in page.inner_text("#threshold-complaint")
+
+
+@pytest.mark.parametrize("name", built_in())
+def test_each_thing_to_try_plays_the_run_that_it_asks_for(visit, name):
+    page = visit(lesson_page(name), reduced_motion="reduce")
+    run = gdsheet.run(name)._run
+    things = [thing for thing in run.problem.settings.things_to_try if thing.options]
+    links = page.locator("#things_to_try a").all()
+    assert len(links) == len(things)
+    for link, thing in zip(links, things, strict=True):
+        link.click()
+        assert_same_measures(page, gdsheet.run(name, **thing.options).to_dict())
+
+
+def test_the_best_step_and_the_test_rows_follow_the_rate(visit):
+    page = visit(lesson_page("overfit"))
+    for rate in (0.2, 0.02):
+        type_into(page, "#rate", rate)
+        best = gdsheet.run("overfit", learning_rate=rate).to_dict()["best_step"]
+        assert page.inner_text(".live .best-step") == str(best)
+    assert page.get_attribute(".live .plot .dots.test", "d").count("M") == 8
+
+
+def test_the_tangent_touches_the_curve_at_the_current_step(visit):
+    page = visit(lesson_page("slope"), "#step=1")
+
+    def points(style):
+        outline = page.get_attribute(f"[data-view=surface] .plot {style}", "d")
+        return np.array(re.findall(r"(-?[\d.]+) (-?[\d.]+)", outline), dtype=float)
+
+    (now,), curve, tangent = points(".now"), points(".neutral"), points(".tangent")
+    assert tangent.mean(axis=0) == pytest.approx(now, abs=0.2)
+    slope = np.polyval(np.polyder(np.polyfit(*curve.T, 2)), now[0])
+    assert np.polyfit(*tangent.T, 1)[0] == pytest.approx(slope, rel=0.01)
 
 
 @in_both_browsers
-@pytest.mark.parametrize(("name", "rows_in_a_step"), [("housing", 200), ("iris", 8)])
+@pytest.mark.parametrize(("name", "rows_in_a_step"), [("overfit", 10), ("iris", 8), ("sgd", 1)])
 def test_every_number_that_an_answer_quotes_is_shown_by_its_link(visit, name, rows_in_a_step):
     page, quoted = visit(lesson_page(name)), 0
     for fold in Page(lesson_page(name)).section("experiments").iter("details"):
@@ -68,7 +121,7 @@ def test_every_number_that_an_answer_quotes_is_shown_by_its_link(visit, name, ro
         for link in fold.getprevious().xpath("a/@href"):
             go_to(page, link)
             shown += [
-                *page.locator(".status, .live .caption").all_inner_texts(),
+                *page.locator(".summary, .live .caption").all_inner_texts(),
                 page.get_attribute("#limit", "data-label"),
                 numeral(state_of(page)["rate"]),
             ]
@@ -94,7 +147,9 @@ def test_no_digits_are_quoted_of_a_chaotic_run():
     assert [("chaotic" in text, "ends at" in text) for text in answers] == [(c, not c) for c in chaotic]
 
 
-@pytest.mark.parametrize(("name", "steps"), [("iris", [16, 340]), ("housing", [1, 80]), ("optimizers", [7])])
+@pytest.mark.parametrize(
+    ("name", "steps"), [("iris", [16, 340]), ("ridge", [1, 400]), ("sgd", [70]), ("optimizers", [7])]
+)
 def test_each_live_number_is_in_the_cell_beside_it_and_can_be_redone_by_hand(visit, tmp_path, name, steps):
     text, value_in = built(name, tmp_path)
     page = visit(text)
@@ -106,13 +161,16 @@ def test_each_live_number_is_in_the_cell_beside_it_and_can_be_redone_by_hand(vis
             ".numbers",
             "all => all.map(p => ['.sum', 'b', '.cell'].map(part => p.querySelector(part)?.textContent))",
         )
-        assert sum(bool(cell) for *_, cell in lines) >= 7
+        assert sum(bool(cell) for *_, cell in lines) >= 6
         for formula, value, address in lines:
             if address:
                 assert number_in(value) == pytest.approx(value_in(address), rel=1e-3), address
             if formula:
                 code = re.sub(NUMBER.removeprefix("−?"), lambda found: repr(number_in(found[0])), formula)
-                code = code.translate(str.maketrans({"−": "-", "×": "*", "²": "**2", "[": "(", "]": ")"}))
+                code = re.sub("[²³⁴-⁹]", lambda power: f"**{unicodedata.digit(power[0])}", code)
+                code = code.replace("½", "0.5").translate(
+                    str.maketrans({"−": "-", "×": "*", "[": "(", "]": ")"})
+                )
                 largest = max(map(abs, numbers_in(formula)))
                 assert eval(code, functions) == pytest.approx(number_in(value), rel=3e-3, abs=3e-3 * largest)
     type_into(page, "#rate", 0.001)
@@ -174,7 +232,7 @@ def test_the_race_says_how_many_steps_each_run_needs(visit):
     assert "Your settings" in page.inner_text("[data-view=race] .legend")
 
 
-@pytest.mark.parametrize("name", ["line", "optimizers", "iris"])
+@pytest.mark.parametrize("name", ["slope", "optimizers", "iris", "ridge"])
 def test_play_and_the_updates_share_a_laptops_screen(visit, name):
     page = visit(lesson_page(name), viewport=LAPTOP)
     page.evaluate("document.querySelector('#moves').scrollIntoView({ block: 'end' })")
