@@ -99,7 +99,7 @@ def _side_by_side(page: Page, name: str, runs: Mapping[Markup, tuple[Run, dict[s
     yield Text(page.say(f"try.{name}"))
     yield Links([_link(label, run, **state) for label, (run, state) in runs.items()])
     outcomes = [
-        Text(page.say("try.outcome", name=label) + _ending(page, run, judged=True))
+        Text(page.say("try.outcome", name=label) + _ending(page, run))
         for label, (run, _) in runs.items()
     ]
     yield _answer(page, name, *outcomes, Text(page.say(f"try.{name}_moral")))
@@ -130,6 +130,8 @@ def _scaling(page: Page, good: Run) -> Blocks:
     raw, scaled = sorted(
         (trials.landscape, other), key=lambda landscape: bool(landscape.problem.scaling.columns)
     )
+    if scaled.curvatures is not None and scaled.curvatures[0] > 100 * scaled.curvatures[-1]:
+        return  # inputs that move together, such as powers, leave no round bowl to show
     runs = {"none": _suited(trials, raw, good), "standard": _suited(trials, scaled, good)}
     yield Heading(say("try.scaling_title"))
     yield Text(say("try.scaling"))

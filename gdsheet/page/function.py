@@ -21,7 +21,7 @@ _HIGHEST_POWER = 4
 
 def function(page: Page) -> Blocks:
     say, problem = page.say, page.problem
-    yield Text(say("function_idea", loss=page.math(LOSS), names=list(map(page.math, problem.free))))
+    yield Text(say("formula.function", loss=page.math(LOSS), names=list(map(page.math, problem.free))))
     yield Lines([page.line(LOSS, problem.recipe.objective, cell=page.cell(LOSS))], "key")
     if page.addresses:
         yield Text(say("model.cells"), "note")

@@ -15,6 +15,8 @@ def meanings(page: Page) -> Iterator[str]:
     for measure in problem.measures:
         name, meaning = words(f"measure.{measure.name}.name"), measure_meaning(measure, problem, words)
         yield page.say("quality.meaning", name=name, meaning=meaning)
+    if problem.loss.resists_outliers:
+        yield page.say("quality.outliers")
     if THRESHOLD in problem.dials:
         threshold = page.valued(THRESHOLD, problem.dials[THRESHOLD])
         yield page.say("quality.threshold", threshold=threshold, positive=problem.classes[-1])

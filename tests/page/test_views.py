@@ -113,7 +113,7 @@ def test_the_tangent_touches_the_curve_at_the_current_step(visit):
 
 
 @in_both_browsers
-@pytest.mark.parametrize(("name", "rows_in_a_step"), [("overfit", 10), ("iris", 8), ("sgd", 1)])
+@pytest.mark.parametrize(("name", "rows_in_a_step"), [("overfit", 10), ("iris", 8), ("plane", 6)])
 def test_every_number_that_an_answer_quotes_is_shown_by_its_link(visit, name, rows_in_a_step):
     page, quoted = visit(lesson_page(name)), 0
     for fold in Page(lesson_page(name)).section("experiments").iter("details"):

@@ -32,7 +32,7 @@ function fill(table, columns, added, store, most) {
   if (rest) lines.push(sums(escaped(store.say("other_rows", { count: rest })), listed.length));
   show(table.createTHead(), rowOf([escaped(store.say("row")), ...columns.map(({ label }) => label)], "th"));
   show(table.tBodies[0] ?? table.createTBody(), lines.join(""));
-  show(table.createTFoot(), sums("Σ", 0));
+  show(table.createTFoot(), columns.some((column) => added.includes(column)) ? sums("Σ", 0) : "");
 }
 
 /**
