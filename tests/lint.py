@@ -1,12 +1,13 @@
-"""What Excel demands of a file, and a schema validator does not check."""
+"""What Excel and Google Sheets demand of a file, and a schema validator does not check."""
 
 import math
 import re
 import zipfile
 from xml.etree import ElementTree
 
-from openpyxl.utils import column_index_from_string, range_boundaries
+from openpyxl.utils import column_index_from_string, range_boundaries, rows_from_range
 
+CHART = "{http://schemas.openxmlformats.org/drawingml/2006/chart}"
 MAIN = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
 # All in Excel 2007, and none of them volatile.
 FUNCTIONS = re.compile(
@@ -31,16 +32,53 @@ def lint(path):
             if LIKE_A_CELL.fullmatch(name) or not re.fullmatch(r"[^\W\d]\w*", name)
         ]
         faults += ["names clash"] * (len({name.lower() for name in names}) < len(names))
-        for part in package.namelist():
-            if part.startswith("xl/worksheets/sheet"):
-                faults += [
-                    f"{part}: {fault}" for fault in _sheet(ElementTree.fromstring(package.read(part)), names)
-                ]
-            if part.startswith("xl/charts/chart"):
-                chart = package.read(part).decode()
-                faults += [f"{part}: no cache"] * (chart.count("<numRef>") != chart.count("<numCache>"))
-                faults += [f"{part}: hidden axis"] * (chart.count('<delete val="0"') != 2)
+        faults += _hidden_by_format(ElementTree.fromstring(package.read("xl/styles.xml")))
+        charts = {
+            part: package.read(part) for part in package.namelist() if part.startswith("xl/charts/chart")
+        }
+        drawn = {sheet for xml in charts.values() for sheet, _ in _ranges(ElementTree.fromstring(xml), "*")}
+        cells = {}
+        for number, name in enumerate(sheets, 1):
+            root = ElementTree.fromstring(package.read(part := f"xl/worksheets/sheet{number}.xml"))
+            faults += [f"{part}: {fault}" for fault in _sheet(root, names)]
+            if name in drawn:
+                cells[name] = {cell.get("r"): cell for cell in root.iter(f"{MAIN}c") if len(cell)}
+        for part, xml in charts.items():
+            faults += [f"{part}: no cache"] * (xml.count(b"<numRef>") != xml.count(b"<numCache>"))
+            faults += [f"{part}: hidden axis"] * (xml.count(b'<delete val="0"') != 2)
+            faults += [f"{part}: {fault}" for fault in _chart(ElementTree.fromstring(xml), cells)]
     return faults
+
+
+def _hidden_by_format(styles):
+    """Sheets keeps only the colours of a conditional format."""
+    for look in styles.iter(f"{MAIN}dxf"):
+        if any(not code.get("formatCode").strip(';" ') for code in look.iter(f"{MAIN}numFmt")):
+            ink, paper = look.find(f"{MAIN}font/{MAIN}color"), look.find(f".//{MAIN}bgColor")
+            if ink is None or paper is None or ink.attrib != paper.attrib:
+                yield "hidden by a number format alone"
+
+
+def _ranges(chart, axis):
+    """Each series' sheet and range."""
+    for address in chart.iterfind(f".//{CHART}ser/{CHART}{axis}/{CHART}numRef/{CHART}f"):
+        sheet, _, cells = address.text.rpartition("!")
+        yield sheet.strip("'"), cells
+
+
+def _chart(chart, cells):
+    if len(across := set(_ranges(chart, "xVal"))) != 1:
+        yield f"{len(across)} X ranges"
+    is_logarithmic = chart.find(f".//{CHART}logBase") is not None
+    for sheet, place in {*across, *_ranges(chart, "yVal")}:
+        found = [cells[sheet].get(address) for (address,) in rows_from_range(place)]
+        present = [cell for cell in found if cell is not None]
+        if not present or any(cell.get("t") for cell in present):
+            yield f"{place} is empty, or holds an error or text"
+        elif (sheet, place) in across:
+            yield from [f"{place} has a gap"] if len(present) < len(found) else []
+        elif is_logarithmic and min(float(cell.findtext(f"{MAIN}v")) for cell in present) <= 0:
+            yield f"{place} has no logarithm"
 
 
 def _sheet(root, names):

@@ -99,8 +99,7 @@ def _side_by_side(page: Page, name: str, runs: Mapping[Markup, tuple[Run, dict[s
     yield Text(page.say(f"try.{name}"))
     yield Links([_link(label, run, **state) for label, (run, state) in runs.items()])
     outcomes = [
-        Text(page.say("try.outcome", name=label) + _ending(page, run))
-        for label, (run, _) in runs.items()
+        Text(page.say("try.outcome", name=label) + _ending(page, run)) for label, (run, _) in runs.items()
     ]
     yield _answer(page, name, *outcomes, Text(page.say(f"try.{name}_moral")))
 

@@ -12,6 +12,7 @@ from gdsheet.algebra.expression import Expr
 from gdsheet.algebra.to_numpy import Indices
 from gdsheet.algebra.tokens import display_width
 from gdsheet.workbook.cells import Area, Cell, Cells, Rows, Value, as_stored, as_value, value_of
+from gdsheet.workbook.plotting import plotted
 from gdsheet.workbook.styles import HEADING, INDEX, LABEL, NOTE, NUMBER, SECTION, TITLE, Role, Style
 from gdsheet.workbook.xlsx.book import Content, Mask, Sheet
 from gdsheet.workbook.xlsx.charts import Chart, draw
@@ -359,4 +360,6 @@ class Stack:
     def charts(self, charts: Sequence[Chart], size: tuple[float, float]) -> None:
         """They take a column of their own, so nothing else goes on this stack."""
         self.right = self.left
-        draw(self.sheet, charts, self.top, self.left, size)
+        book = self.sheet.book
+        assert book.workings, "A chart needs somewhere to keep its points"
+        draw(self.sheet, [plotted(chart, book.workings) for chart in charts], self.top, self.left, size)

@@ -33,7 +33,7 @@ class Setup:
         self.tabs = {
             key: book.sheet(say(f"tab.{key}.name"), handout=key not in _WORKING_TABS) for key in tabs
         }
-        self.workings = Stack(self.tabs["workings"])
+        self.workings = book.workings = Stack(self.tabs["workings"])
         self.workings.title(say("workings.title"), say("workings.explanation"))
         self.objective = Objective(self.words, self.workings)
 

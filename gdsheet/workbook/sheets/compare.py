@@ -12,6 +12,7 @@ from gdsheet.program.recipe import LOSS
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.cells import Cell
 from gdsheet.workbook.layout import Heading, Stack
+from gdsheet.workbook.plotting import plotted
 from gdsheet.workbook.setup import Setup
 from gdsheet.workbook.sheets.descent import Track
 from gdsheet.workbook.sheets.figures import Charts
@@ -74,6 +75,7 @@ class _CompareSheet:
             positive,
             setup.run.steps,
         )
+        race = plotted(race, setup.workings)  # once, for both sheets
         paths = Chart(say("chart.path"), say.say(path.x_title), say.say(path.y_title), routes)
         self.stack.beside().charts([race, paths], _CHART_SIZE)
         return race

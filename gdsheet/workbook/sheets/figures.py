@@ -82,7 +82,6 @@ class Charts:
         self.moments = {"shown": shown, "last": final}
         self._found: Scope = {}
         self._points: dict[tuple[Over, tuple[Sym, ...]], Points] = {}
-        self._step_tables: dict[int, Listing] = {}
         self._floor: float | None = None
 
     def fit(self, found: Scope) -> list[Chart]:
@@ -183,20 +182,11 @@ class Charts:
     def along(self, series: Series, track: Track) -> tuple[Cells, Cells]:
         """A series over the steps: all of them, or of a long run the early ones and an even spread."""
         trails = track.marks if series.over == Over.MARKS else track.steps
-        x, y = (
-            self._thin(trails[trailed(trail)], trailed(trail), id(trails))
-            for trail in symbols(series.x, series.y)
-        )
-        return x, y
-
-    def _thin(self, cells: Cells, symbol: Sym, table: int) -> Cells:
-        if len(cells) <= _MOST_STEPS + 1:
-            return cells
-        steps = drawn_steps(len(cells))
-        if table not in self._step_tables:
-            self._step_tables[table] = self.setup.table("steps", len(steps))
-        heading = self.say("word.step") if symbol == STEP_NUMBER else self.setup.words.spell(symbol)
-        return self._step_tables[table].add(heading, cells[steps, 0])
+        x, y = (trails[trailed(trail)] for trail in symbols(series.x, series.y))
+        if len(x) <= _MOST_STEPS + 1:
+            return x, y
+        steps = drawn_steps(len(x))
+        return x[steps], y[steps]
 
     def _chart(self, figure: Figure, traces: Sequence[Trace]) -> Chart:
         titles = map(self.say.say, (Message(f"chart.{figure.key}"), figure.x_title, figure.y_title))

@@ -49,7 +49,12 @@ def highlight(sheet: Sheet, cells: Reference, condition: str, *, fill: str) -> N
 def blank_unused(sheet: Sheet, cells: Area, weights: Cells) -> None:
     """An unused row borrows a used row's inputs, so that it causes no error. Showing them would confuse."""
     switch = f"${get_column_letter(weights.column)}{cells.first[0]}"
-    look = DifferentialStyle(numFmt=NumberFormat(_FIRST_FREE_FORMAT - 1, ";;;"))
+    look = DifferentialStyle(
+        numFmt=NumberFormat(_FIRST_FREE_FORMAT - 1, ";;;"),
+        # Google Sheets drops a rule's number format, and keeps its colours.
+        font=Font(color="FFFFFF"),
+        fill=PatternFill("solid", bgColor="FFFFFF"),
+    )
     rule = Rule("expression", dxf=look, formula=[f"AND(ISNUMBER({switch}),{switch}=0)"], stopIfTrue=True)
     sheet.settings.conditional_formatting.add(cells.local, rule)
 

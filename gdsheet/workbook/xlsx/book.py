@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import openpyxl
@@ -39,6 +39,9 @@ from gdsheet.workbook.cells import (
 from gdsheet.workbook.styles import LOGICAL, ROW_HEIGHT, RULE, Style
 from gdsheet.workbook.xlsx.rows_xml import Strip
 
+if TYPE_CHECKING:
+    from gdsheet.workbook.layout import Stack
+
 COLUMN_WIDTH = 12.0
 _NUMBER_WIDTH = 12.0  # holds the longest tidied number, -1.00E+100, so that none shows as ###
 
@@ -54,6 +57,7 @@ class Book:
         self.font = font
         self.sheets: list[Sheet] = []
         self.styles: dict[Style, int] = {}
+        self.workings: Stack | None = None  # where the tables that charts draw go
         self.chart_caches: dict[str, Value] = {}
         self.signs: dict[str, int] = {}  # each needs a number format of its own
         self.formulas = 0

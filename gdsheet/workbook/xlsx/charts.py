@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from openpyxl.chart import ScatterChart
 from openpyxl.chart.data_source import AxDataSource, NumDataSource, NumFmt, NumRef, StrData, StrRef, StrVal
+from openpyxl.chart.label import DataLabelList
 from openpyxl.chart.marker import Marker
 from openpyxl.chart.series import SeriesLabel, XYSeries
 from openpyxl.chart.shapes import GraphicalProperties
@@ -27,7 +28,7 @@ _POINTS_PER_CM, _WIDTH_PER_CM = 72 / 2.54, 5.55
 _MARKERS: Any = ("circle", "triangle", "diamond", "square")
 
 
-Stroke = Literal["dots", "line", "fine", "thin", "dashed", "trail", "shade", "spot", "plus", "cross"]
+Stroke = Literal["dots", "line", "fine", "thin", "dashed", "trail", "shade", "spot", "plus", "cross", "named"]
 
 
 class Trace(NamedTuple):
@@ -48,6 +49,7 @@ class Chart(NamedTuple):
     x_end: float | None = None
     y_start: float | None = None
     y_end: float | None = None
+    is_plotted: bool = False  # whether its traces are already the copy that `plotting` makes
 
 
 def draw(sheet: Sheet, charts: Sequence[Chart], row: int, column: int, size: tuple[float, float]) -> None:
@@ -101,7 +103,7 @@ def _chart(sheet: Sheet, figure: Chart) -> ScatterChart:
     if figure.logarithmic:
         chart.y_axis.scaling.logBase = 10
     chart.series = [_series(sheet, trace) for trace in figure.traces]
-    if len(figure.traces) > 1:
+    if len(figure.traces) > 1 and all(trace.look != "named" for trace in figure.traces):
         chart.legend.position, chart.legend.overlay = "b", False
     else:
         chart.legend = None
@@ -139,12 +141,13 @@ def _series(sheet: Sheet, trace: Trace) -> XYSeries:
     )
     line.prstDash = "dash" if trace.look == "dashed" else "solid"
     series.spPr = GraphicalProperties(ln=line, solidFill=None if width else trace.colour)
-    few = len(trace.x.whole.value) < 40
+    few = np.count_nonzero(~np.isnan(trace.y.value)) < 40
     size = {
         "dots": 8 if few else 4,
         "trail": 4,
         "shade": 2,
         "spot": 9,
+        "named": 8,
         "plus": 8 if few else 6,
         "cross": 8,
     }.get(trace.look)
@@ -156,4 +159,15 @@ def _series(sheet: Sheet, trace: Trace) -> XYSeries:
             paint.ln = LineProperties(solidFill=trace.colour, w=int(1.25 * _POINT))
             paint.solidFill, paint.noFill = None, True
         series.marker = Marker(shape or _MARKERS[trace.shape % 4], size, paint)
+    if trace.look == "named":
+        # What is not switched off, Excel shows.
+        series.dLbls = DataLabelList(
+            dLblPos="t",
+            showSerName=True,
+            showVal=False,
+            showCatName=False,
+            showLegendKey=False,
+            showPercent=False,
+            showBubbleSize=False,
+        )
     return series  # type: ignore[no-any-return]

@@ -6,6 +6,7 @@ import re
 import sys
 import zipfile
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import chain
 from typing import IO, BinaryIO
 
@@ -16,7 +17,7 @@ from openpyxl.writer.excel import ExcelWriter
 from gdsheet import progress
 from gdsheet.workbook.xlsx.appearance import dress
 from gdsheet.workbook.xlsx.book import Book, Sheet
-from gdsheet.workbook.xlsx.rows_xml import escape, legal_text, rows_xml
+from gdsheet.workbook.xlsx.rows_xml import escape, legal_text, numerals, rows_xml
 
 # A fixed date, so that the same input gives the same bytes.
 _DATE = (2020, 1, 1, 0, 0, 0)
@@ -60,7 +61,8 @@ class Package:
 
     def _completed(self, name: str, xml: str) -> str:
         if name.startswith("xl/charts/"):
-            return re.sub("<f>([^<]*)</f>(?=</numRef>)", lambda found: found[0] + self._cache(found[1]), xml)
+            points = cache(self._cache)  # every series has the same X range
+            return re.sub("<f>([^<]*)</f>(?=</numRef>)", lambda found: found[0] + points(found[1]), xml)
         if name == "xl/styles.xml":
             return re.sub("(?<=<font>).*?(?=</font>)", _in_schema_order, xml)
         return xml
@@ -68,10 +70,9 @@ class Package:
     def _cache(self, address: str) -> str:
         """A series' values, which previews draw from. Through openpyxl each point would be an object."""
         values = next(values for key, values in self.book.chart_caches.items() if escape(key) == address)
+        present = np.flatnonzero(~np.isnan(values))
         points = "".join(
-            f'<pt idx="{position}"><v>{value!r}</v></pt>'
-            for position, value in enumerate(np.asarray(values, dtype=float).tolist())
-            if value == value
+            map('<pt idx="{}"><v>{}</v></pt>'.format, present.tolist(), numerals(values[present]))
         )
         return f'<numCache><formatCode>General</formatCode><ptCount val="{len(values)}"/>{points}</numCache>'
 

@@ -47,6 +47,11 @@ def escape(text: str) -> str:
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
+def numerals(numbers: Value) -> list[str]:
+    """Exact, and six times as fast as repr."""
+    return msgspec.json.encode(numbers.tolist()).decode()[1:-1].split(",")
+
+
 def _typed(value: float | str | None, computed: bool) -> tuple[str, str]:
     """A cell's type attribute, and the XML of its value."""
     if value is None:
@@ -92,8 +97,7 @@ def _values(strip: Strip, part: slice) -> Sequence[Piece]:
         return _typed(None if strip.values is None else strip.values.item(), computed)
     values = strip.values[part]
     if values.dtype.kind in "fi" and not np.isnan(values).any():
-        numbers = msgspec.json.encode(values.tolist())  # exact, and six times as fast as repr
-        return "", "<v>", numbers.decode()[1:-1].split(","), "</v>"
+        return "", "<v>", numerals(values), "</v>"
     return [list(each) for each in zip(*(_typed(item, computed) for item in values), strict=True)]
 
 
