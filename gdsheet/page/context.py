@@ -19,7 +19,7 @@ from gdsheet.page.blocks import Glossary, Line
 from gdsheet.page.notation import Notation
 from gdsheet.page.prose import Prose
 from gdsheet.page.trials import Trials
-from gdsheet.program.recipe import LOSS
+from gdsheet.program.recipe import LOSS, PENALTY
 from gdsheet.report.addresses import Addresses
 
 # How much is written out before the page leaves the rest to the workbook.
@@ -98,10 +98,15 @@ class Page:
         """a = 2, kept on one line."""
         return Markup('<span class="unbroken">{} = {}</span>').format(self.math(symbol), numeral(value))
 
+    def is_addressed(self, symbol: Sym) -> bool:
+        if symbol == PENALTY:  # with every weight frozen, it is no quantity of a step
+            return any(weight in self.problem.free for weight in self.problem.recipe.penalised)
+        return symbol.kind not in self._cell_less
+
     def cell(self, symbol: Sym, step: int = 0, row: int | None = None) -> str:
         if self._cell_less and symbol == LOSS:
             symbol = trail(LOSS)
-        if self.addresses is None or symbol.kind in self._cell_less:
+        if self.addresses is None or not self.is_addressed(symbol):
             return ""
         return self.addresses.address(symbol, step, row) or ""
 

@@ -85,7 +85,7 @@ def heights(first: Expr, lowest: Expr, highest: Expr) -> list[Expr]:
 @Formula
 def valley(lowest: Expr, rim: Expr, highest: Expr) -> list[Expr]:
     """The ends of the axis of a curve's height. Its far walls may leave it, but not what is below the rim."""
-    span = call("min", highest - lowest, 1.3 * (rim - lowest), _HUGE)
+    span = call("min", highest - lowest, 1.65 * (rim - lowest), _HUGE)
     span = when(above(span, 0), span, 1)
     return [lowest - 0.12 * span, lowest + 1.05 * span]
 
@@ -93,7 +93,7 @@ def valley(lowest: Expr, rim: Expr, highest: Expr) -> list[Expr]:
 @Formula
 def hop(x: Expr, y: Expr, to_x: Expr, to_y: Expr) -> list[Expr]:
     """The control point of the arc from one place to the next."""
-    return [(x + to_x) / 2, call("min", y, to_y) - 0.45 * call("abs", to_x - x)]
+    return [(x + to_x) / 2, call("min", y, to_y) - 0.3 * call("abs", to_x - x)]
 
 
 @Formula

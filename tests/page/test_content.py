@@ -240,3 +240,9 @@ def test_the_measures_stand_beside_their_baselines():
     assert r2 == pytest.approx([result["r2"], 0, result["test_r2"], 0], rel=1e-3)
     assert rmse[::2] == pytest.approx([result["rmse"], result["test_rmse"]], rel=1e-3)
     assert rmse[1] == pytest.approx(result["rmse"] / (1 - result["r2"]) ** 0.5, rel=1e-3)
+
+
+def test_a_penalty_on_frozen_weights_alone_is_still_worked_out(tmp_path):
+    gdsheet.build("line", l2=0.5, freeze="a", init="a=2", output=tmp_path)
+    chains = Page((tmp_path / "line.html").read_text(encoding="utf-8")).chains("first_step")
+    assert [chain[-1] for chain in chains if str(chain[0]) == "P"] == [2]

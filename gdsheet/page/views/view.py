@@ -58,7 +58,7 @@ class View(ABC):
 
     def cells(self, symbol: Sym) -> Json:
         page, trials = self.page, self.page.trials
-        if page.addresses is None or trials.sampled:
+        if page.addresses is None or trials.sampled or not page.is_addressed(symbol):
             return []
         return stretches(page.addresses, symbol, trials.steps, trials.problem.batch_size)
 
