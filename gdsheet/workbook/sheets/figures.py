@@ -25,7 +25,7 @@ from gdsheet.workbook.sheets.readings import Readings
 from gdsheet.workbook.styles import GREY, INDEX, INK, SERIES, Role
 from gdsheet.workbook.xlsx.charts import Chart, Stroke, Trace
 
-_MOST_STEPS = 1500
+_MOST_STEPS = 600  # past which a chart draws only some: each point is two formulas
 _FINENESS = 70  # of the grid that contours are traced on
 _TONES = {Tone.TEST: SERIES[2], Tone.WRONG: INK, Tone.RIVAL: SERIES[3], Tone.BEST: SERIES[0]}
 _COLOURS = {"shown": SERIES[1], "last": SERIES[0]}
