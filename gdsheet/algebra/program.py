@@ -4,6 +4,8 @@ from collections.abc import Container, Iterable, Mapping
 
 import numpy as np
 
+from gdsheet.algebra.arrays import is_array
+from gdsheet.algebra.arrays.to_numpy import prepared_array
 from gdsheet.algebra.expression import Equation, Expr, Sym, symbols
 from gdsheet.algebra.to_numpy import Array, Numbers, Prepared, prepared
 
@@ -48,7 +50,10 @@ class Program:
         if self.base and symbol not in self._own:
             return self.base.function(symbol)
         if symbol not in self._functions:
-            self._functions[symbol] = prepared(self[symbol])
+            equation = Equation(symbol, self[symbol])
+            self._functions[symbol] = (
+                prepared_array(equation) if is_array(equation) else prepared(equation.expr)
+            )
         return self._functions[symbol]
 
 
