@@ -26,6 +26,24 @@ class Contender(NamedTuple):
     rate: float | None
 
 
+class Sized(NamedTuple):
+    """One entry of --layers."""
+
+    name: str
+    size: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.name}:{self.size}" if self.size else self.name
+
+
+class Picture(NamedTuple):
+    height: int
+    width: int
+
+    def __str__(self) -> str:
+        return f"{self.height}x{self.width}"
+
+
 class Question(NamedTuple):
     question: str
     answer: str
@@ -134,6 +152,18 @@ def _contender(value: Any) -> Contender:
     return Contender(_one_of(*OPTIMIZERS)(name), _rate(rate) if colon else None)
 
 
+def _layer(value: Any) -> Sized:
+    name, colon, size = _text(value).lower().partition(":")
+    return Sized(name.strip(), _whole(1, limits.LAYERED_PARAMETERS)(size) if colon else 0)
+
+
+def _picture(value: Any) -> Picture:
+    sides = re.split("[x×]", value.lower()) if isinstance(value, str) else value
+    if not isinstance(sides, list | tuple) or len(sides) != len(Picture._fields):
+        raise _Unfit("picture")
+    return Picture(*map(_whole(1, limits.EXCEL_COLUMNS), sides))
+
+
 def _detail(value: Any) -> int:
     return limits.STEPS + 1 if value == "all" else _whole(1, limits.STEPS + 1)(value)
 
@@ -184,8 +214,11 @@ class Settings:
     minimize: str | None = _option(_text, "model", "TEXT", example='"x^2 + 2*y^2"')
     degree: int | None = _option(_whole(1, limits.DEGREE), "model", "N", example="3")
     hidden: tuple[int, ...] | None = _option(
-        _list_of(_whole(1, limits.PARAMETERS)), "model", "3,4", example="[3, 4]"
+        _list_of(_whole(1, limits.LAYERED_PARAMETERS)), "model", "3,4", example="[3, 4]"
     )
+    layers: tuple[Sized, ...] = _option(_list_of(_layer), "model", "LIST", (), example='["conv:3", "pool:2"]')
+    image: Picture | None = _option(_picture, "model", "8x8", example='"8x8"')  # noqa: RUF009
+    text: str | None = _option(_text, "model", "COL", example='"sentence"')
     activation: str | None = _choice(ACTIVATIONS, "model")
     loss: str | None = _choice(list(LOSSES), "model")
     l2: float | None = _option(_constant("l2_penalty"), "model", "X", example="0.1")
@@ -232,17 +265,34 @@ class Settings:
         """Those that were chosen, by name."""
         return {**(self.set or {}), **({} if self.l2 is None else {"l2_penalty": self.l2})}
 
+    @property
+    def is_layered(self) -> bool:
+        """Whether the model is more than dense layers, which `hidden` holds."""
+        return bool(self.layers or self.image or self.text)
+
 
 OPTIONS = {option.name: option for option in fields(Settings)}
 
 # Naming the first drops a lesson's own choice of the others.
 _SUPERSEDES = {
-    "model": ("target", "features", "hidden", "activation", "degree", "init", "freeze"),
+    "model": (
+        "target",
+        "features",
+        "hidden",
+        "layers",
+        "image",
+        "text",
+        "activation",
+        "degree",
+        "init",
+        "freeze",
+    ),
     "minimize": ("init", "freeze"),
     "degree": ("model", "init", "freeze"),
     "target": ("model", "init"),
     "features": ("model", "init"),
-    "hidden": ("model", "init", "freeze"),
+    "hidden": ("model", "layers", "init", "freeze"),
+    "layers": ("model", "hidden", "init", "freeze"),
     "steps": ("epochs",),
     "epochs": ("steps",),
 }
@@ -253,7 +303,7 @@ WORDS_ONLY = (
     *(name for name, each in OPTIONS.items() if each.metadata["group"] == "lesson"),
 )
 _NEED_A_TABLE = (
-    *("model", "target", "features", "degree", "hidden", "loss", "l2"),
+    *("model", "target", "features", "degree", "hidden", "layers", "image", "text", "loss", "l2"),
     *("batch_size", "epochs", "test_rows", "sample", "spare_rows"),
 )
 _EXCLUSIVE = [
@@ -262,7 +312,14 @@ _EXCLUSIVE = [
     ("model", "target"),
     ("model", "features"),
     ("model", "hidden"),
+    ("model", "layers"),
+    ("model", "image"),
+    ("model", "text"),
     ("model", "activation"),
+    ("hidden", "layers"),
+    *(("text", other) for other in ("image", "target", "features", "spare_rows", "loss")),
+    *(("degree", other) for other in ("layers", "image", "text")),
+    *(("hidden", other) for other in ("image", "text")),
     ("steps", "epochs"),
     ("spare_rows", "batch_size"),
     ("spare_rows", "test_rows"),
@@ -319,8 +376,19 @@ def combine(lesson: Mapping[str, Any], options: Mapping[str, Any]) -> Settings:
     for first, second in _EXCLUSIVE:
         if merged.get(first) and merged.get(second):
             raise InputError("option.exclusive", first=flag(first), second=flag(second))
-    if merged.get("activation") and not merged.get("hidden"):
+    _settle_layers(merged)
+    if merged.get("activation") and not (merged.get("hidden") or Settings(**merged).is_layered):
         raise InputError("option.needs", first=flag("activation"), second=flag("hidden"))
     if len(merged.get("compare", ())) > limits.CONTENDERS:
         raise InputError("option.too_many_contenders", limit=limits.CONTENDERS)
     return Settings(**merged)
+
+
+def _settle_layers(merged: dict[str, Any]) -> None:
+    """--hidden 3,4 is --layers dense:3,dense:4. Anything deeper learns far better with Adam."""
+    layers = merged.pop("layers", None) or tuple(Sized("dense", size) for size in merged.pop("hidden", ()))
+    if merged.get("image") or merged.get("text") or any(name != "dense" or not size for name, size in layers):
+        merged["layers"] = layers
+        merged.setdefault("optimizer", "adam")
+    elif layers:
+        merged["hidden"] = tuple(size for _, size in layers)

@@ -70,5 +70,6 @@ def _job(stem: str, data: Any, settings: Settings, inputs: tuple[Path, ...]) -> 
         encoding=settings.encoding,
         decimal=settings.decimal,
         max_rows=most,
+        prose=settings.text,
     )
     return Job(stem, table, settings, (*inputs, data))

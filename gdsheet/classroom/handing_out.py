@@ -69,6 +69,8 @@ def exercise(
             raise InputError("classroom.error.epochs")
         if one_file and not assessed:
             raise InputError("classroom.error.no_roster")
+        if job.settings.is_layered:
+            raise InputError("layers.by_hand")
         outline = _outline(pose(job.table, job.settings), steps, rows, level, assessed=assessed)
         given = read_options(options)
         variants = Variants(outline, _fixed_start(outline, given, assessed=assessed), assessed=assessed)

@@ -13,6 +13,7 @@ from gdsheet.errors import InputError
 SPACES = " "
 # Columns lined up by tabs or runs of spaces, so that a single space can be part of a cell.
 ALIGNED = "  "
+NO_SEPARATOR = "\x1f"  # which no text holds
 _GAP = re.compile(r"[ \t]{2,}|\t")
 # In order of preference: a comma turns up inside cells far more often than a tab does.
 _SEPARATORS = "\t;,|"

@@ -27,8 +27,12 @@ def read_table(
     encoding: str | None = None,
     decimal: str | None = None,
     max_rows: int | None = limits.ROWS,
+    prose: str | None = None,
 ) -> Table:
-    """`header_row` is the header's line, counted from 1, or 0 if there is none."""
+    """`header_row` is the header's line, counted from 1, or 0 if there is none.
+
+    `prose` names a column of sentences. If it is the only one, each line is one cell, commas and all.
+    """
     if decimal not in (None, *MARKS):
         raise InputError("data.bad_decimal", value=decimal)
     if header_row is not None and header_row < 0:
@@ -37,7 +41,8 @@ def read_table(
     if raw.startswith(_WORKBOOK_SIGNATURES):
         return _read_workbook(raw, path.name, sheet, header_row, decimal, max_rows)
     text = delimited.decode(raw, encoding, path.name)
-    separator = delimited.find_separator(text)
+    is_prose = prose is not None and plain(text.lstrip().partition("\n")[0].strip('\r" ')) == plain(prose)
+    separator = delimited.NO_SEPARATOR if is_prose else delimited.find_separator(text)
     rows = delimited.read_rows(text, separator, path.name)
     if separator in (delimited.SPACES, delimited.ALIGNED):
         rows = spaced.table_rows(rows, path.name, header_row)

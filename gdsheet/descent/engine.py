@@ -7,7 +7,9 @@ from itertools import count, islice, repeat
 import numpy as np
 
 from gdsheet import progress
-from gdsheet.algebra.axes import with_sums
+from gdsheet.algebra.arrays import is_array
+from gdsheet.algebra.arrays.to_numpy import IMPORTS, array_code
+from gdsheet.algebra.axes import ROW, axis_of, with_sums
 from gdsheet.algebra.expression import (
     ONE,
     Equation,
@@ -55,16 +57,20 @@ class Engine:
         recipe, self._columns = _smallest_equivalent(problem)
         self._given = {**problem.constants, **optimizer.constants, START: problem.start_point}
         if not problem.batched:
-            self._given[ROWS] = problem.rows
+            self._given[ROWS] = problem.known().number(ROWS)
         self._recorded = [PARAMETERS, LOSS, GRADIENT, *optimizer.state]
         self._names: dict[Expr, str] = {}
         self._print = NumpyPrinter(lambda leaf: self._names.setdefault(leaf, f"s{len(self._names)}"))
         self._loop = compiled(self._source(recipe))
 
-    def start(self, rate: float, most_steps: int) -> "Descent":
+    def start(self, rate: float, most_steps: int, point: Array | None = None) -> "Descent":
+        """From the problem's own start, or from another `point`."""
         shape = most_steps + 1, len(self.problem.free)
         history = {symbol: np.empty(shape[:1] if symbol == LOSS else shape) for symbol in self._recorded}
-        given = [np.asarray(value, dtype=float)[()] for value in (*self._given.values(), rate)]
+        given = [
+            np.asarray(value, dtype=float)[()]
+            for value in (*(self._given if point is None else self._given | {START: point}).values(), rate)
+        ]
         rows = batches(self.problem) if self.problem.batched else repeat(None)
         return Descent(
             history, self._loop(history.values(), rows, np.array([*self._columns.values()]), given)
@@ -73,11 +79,22 @@ class Engine:
     def _source(self, recipe: Recipe) -> str:
         carries, equations = step_of(recipe, self.optimizer)
         # A row's loss and terms are only ever added up, so each goes straight into its dot product.
-        addends = {symbol: expr for symbol, expr in equations if symbol.kind in (Kind.ROW_LOSS, Kind.TERM)}
+        addends = {
+            symbol: expr
+            for symbol, expr in equations
+            if symbol.kind in (Kind.ROW_LOSS, Kind.TERM) and not is_array(Equation(symbol, expr))
+        }
         per_row = set(self._columns)
         body = []
         for symbol, expr in equations:
             if symbol in addends or symbol in self._given:
+                continue
+            if is_array(Equation(symbol, expr)):
+                code = array_code(
+                    Equation(symbol, expr), lambda leaf: self._print(ONE if leaf == ROW else leaf)
+                )
+                body.append(f"{self._print(symbol)} = {code}")
+                per_row.update([symbol] if axis_of(symbol) == ROW else ())
                 continue
             expr = with_sums(expr, lambda term: self._dot(self._hoisted(substitute(term, addends)), per_row))
             if per_row.intersection(symbols(expr)):
@@ -91,6 +108,7 @@ class Engine:
             body.insert(0, f"{columns} = table[:, rows]")
         return "\n".join(
             [
+                IMPORTS,
                 "def f(history, batches, table, given):",
                 f" {', '.join(tables)} = history",
                 f" {self._list([*self._given, RATE])} = given",
@@ -165,7 +183,7 @@ def _smallest_equivalent(problem: Problem) -> tuple[Recipe, dict[Sym, Array]]:
     if not (
         problem.design and problem.is_least_squares and problem.rows > LONG_TABLE and not problem.batched
     ):
-        return problem.recipe, {symbol: known[symbol] for symbol in problem.columns}
+        return problem.in_arrays or problem.recipe, {symbol: known[symbol] for symbol in problem.columns}
     triangle = triangle_of(problem.design.matrix(known))
     inputs = [Sym(Kind.SCALED, parameter.name) for parameter in problem.free]
     total = add(*(parameter * column for parameter, column in zip(problem.free, inputs, strict=True)))

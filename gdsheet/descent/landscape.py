@@ -181,6 +181,8 @@ class Landscape:
         """Where the search for a rate begins."""
         if limit := self.stable_rate(optimizer):
             return round_down(0.9 * limit)
+        if self.problem.settings.is_layered and not optimizer.stability:
+            return 0.05  # Its weights start below 1. A bolder step may land well, but kills units on the way.
         values = self.problem.work_out(self.problem.start_point)
         gradient = values[GRADIENT]
         # The rate at which one step along the tangent would reach a loss of 0.

@@ -3,15 +3,18 @@
 Every output follows this plan, so that all show the same run. Costs are read off the equations.
 """
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
 
 from gdsheet import limits
+from gdsheet.algebra.arrays import Tensor
 from gdsheet.algebra.axes import PARAMETER, ROW, axis_of
 from gdsheet.algebra.expression import Equation, Expr, Kind, Sym, symbols
 from gdsheet.algebra.to_excel import ExcelPrinter
+from gdsheet.descent.rounding import round_down
 from gdsheet.errors import InputError
 from gdsheet.methods.optimizers import OPTIMIZERS
 from gdsheet.program.problem import Problem
@@ -48,7 +51,7 @@ SHOWN = 200
 WIDE = 12  # parameters
 # The `work` that LibreOffice gets through in about two and a half seconds.
 PATIENCE = 78_000_000
-_FEW_STEPS, _BATCH = 100, 16
+_FEW_STEPS, _BATCH, _SMALL_BATCH = 100, 16, 8
 
 
 class Way(Enum):
@@ -150,8 +153,26 @@ class Plan:
         """Before any time goes into a workbook that could not be written."""
         if not self.is_compact and self.detail(steps) <= steps:
             raise InputError("book.needs_all_detail")
-        if self.numbers(steps) > limits.FORMULAS:
+        if self.problem.settings.is_layered:
+            count = self.numbers(steps) + self._one_loss(len(self.problem.dataset))
+            if count > limits.FORMULAS:
+                raise InputError(
+                    "layers.too_large", count=count, limit=limits.FORMULAS, options=self._smaller_run()
+                )
+        elif self.numbers(steps) > limits.FORMULAS:
             raise InputError("book.too_many_formulas", limit=limits.FORMULAS)
+
+    def _smaller_run(self) -> str:
+        """Options that fit. Every row is also worked out at two marks, and for the result."""
+        room, row = limits.FORMULAS // 2, self._one_loss(1)
+        step = (self.block(_SMALL_BATCH) + self._line + _SMALL_BATCH * row) * self._tracks
+        steps = max(
+            count for count in (1, 10, *STEP_COUNTS) if count <= max(1, min(_FEW_STEPS, room // step))
+        )
+        rows = int(round_down(max(_SMALL_BATCH, room // (4 * row * self._tracks))))
+        sample = [f"--sample {rows}"] if rows < len(self.problem.dataset) else []
+        batches = [] if self.problem.settings.spare_rows else [f"--batch-size {_SMALL_BATCH}"]
+        return " ".join([*sample, *batches, f"--steps {steps}"])
 
     @property
     def _test_rows(self) -> int:
@@ -164,13 +185,22 @@ class Plan:
     def _tracks(self) -> int:
         return 1 + len(self.problem.settings.compare)
 
-    def _numbers(self, equations: Iterable[Equation], rows: int) -> int:
+    def _numbers(self, equations: Sequence[Equation], rows: int) -> int:
         lengths = {ROW: rows, PARAMETER: len(self.problem.free), None: 1}
-        return sum(lengths[axis_of(symbol)] for symbol, _ in equations)
+        arrays = sum(math.prod(s.shape) for s, _ in equations if isinstance(s, Tensor) and axis_of(s) == ROW)
+        return rows * arrays + sum(lengths[axis_of(s)] for s, _ in equations if not isinstance(s, Tensor))
+
+    @cached_property
+    def one_pass(self) -> int:
+        """From the parameters and one row to its loss."""
+        copied = len(self.problem.parameters) if self.problem.settings.is_layered else 0
+        return self._numbers(self.problem.recipe.scoring, 1) + copied
 
     @cached_property
     def _step(self) -> list[Equation]:
-        return list(step_of(self.problem.recipe, OPTIMIZERS[self.problem.settings.optimizer]).equations)
+        problem = self.problem
+        recipe = problem.in_arrays if problem.is_network and problem.in_arrays else problem.recipe
+        return list(step_of(recipe, OPTIMIZERS[problem.settings.optimizer]).equations)
 
     @cached_property
     def _line(self) -> int:
@@ -179,9 +209,13 @@ class Plan:
 
     @cached_property
     def _block(self) -> int:
+        return self.block(self.block_rows)
+
+    def block(self, rows: int) -> int:
+        """A step with so many rows written out."""
         model = self.problem.model
         given = len(model.inputs) + len(model.targets) + 1
-        return self._numbers(self._step, self.block_rows) + given * self.block_rows
+        return self._numbers(self._step, rows) + given * rows
 
     def _work(self, way: Way) -> int:
         """For one step of every track."""
@@ -211,7 +245,18 @@ def requested_steps(problem: Problem) -> int | None:
 def in_batches_if_needed(problem: Problem) -> Problem:
     """Where only a few whole steps could be written out, many small ones learn far more."""
     settings, plan = problem.settings, Plan(problem)
+    if settings.is_layered and not (settings.batch_size or settings.spare_rows):
+        return _in_batches_that_fit(problem)
     chosen = settings.batch_size or settings.learning_rate or settings.spare_rows or requested_steps(problem)
     if chosen or problem.rows <= _FEW_STEPS or plan.is_compact or plan.affordable_steps >= _FEW_STEPS:
         return problem
     return replace(problem, settings=replace(settings, batch_size=_BATCH))
+
+
+def _in_batches_that_fit(problem: Problem) -> Problem:
+    """A row of a convolution takes hundreds of cells, so even a short table may need them."""
+    plan, steps = Plan(problem), requested_steps(problem) or _FEW_STEPS
+    if plan.numbers(steps) <= HEAVY:
+        return problem
+    size = next((size for size in (64, 32, 16) if plan.block(size) * _FEW_STEPS * 2 <= HEAVY), _SMALL_BATCH)
+    return replace(problem, settings=replace(problem.settings, batch_size=size))

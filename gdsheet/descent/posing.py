@@ -6,18 +6,19 @@ from dataclasses import replace
 import numpy as np
 
 from gdsheet import limits
-from gdsheet.algebra.expression import Kind, Sym
+from gdsheet.algebra.expression import Kind, Sym, is_op
 from gdsheet.algebra.parser import parse_formula
 from gdsheet.algebra.to_text import text
 from gdsheet.data import Table
-from gdsheet.descent import units
+from gdsheet.descent import layering, units
 from gdsheet.descent.curve_search import Curve, rough_start, search
 from gdsheet.descent.reading import read
-from gdsheet.descent.start import seeded_start, with_bends_spread
+from gdsheet.descent.start import seeded_start, with_bends_spread, with_tried_start
 from gdsheet.descent.terrain import with_a_start
 from gdsheet.errors import InputError, suggestion
 from gdsheet.program.function import FunctionProblem
 from gdsheet.program.model import Model
+from gdsheet.program.network.model import LayeredModel
 from gdsheet.program.problem import Problem
 from gdsheet.program.scaling import Scaling
 from gdsheet.settings import Settings, flag
@@ -27,14 +28,22 @@ def pose(table: Table | None, settings: Settings) -> Problem:
     """A function to minimise comes with no table."""
     if table is None:
         return _pose_function(settings)
-    dataset, equations, loss = read(table, settings)
-    model = Model.of(equations)
+    model: Model
+    if settings.is_layered:
+        dataset, model, loss = layering.read(table, settings)
+        settings = layering.with_usual_penalty(settings, dataset, loss)
+        equations = [each for each in model.equations if not is_op(each.expr, "packed")]
+    else:
+        dataset, equations, loss = read(table, settings)
+        model = Model.of(equations)
     given = _given_start(model.parameters, settings)
     if settings.l2 is not None and not model.weights:
         raise InputError("problem.no_weights")
     zeros = dict.fromkeys(model.parameters, 0.0)
     problem = Problem(settings, dataset, equations, model, Scaling(model), loss, zeros | given)
 
+    if isinstance(model, LayeredModel):
+        return with_tried_start(problem, model, given)
     # Whoever names a rate or a start gets the textbook's numbers.
     names_a_rate = settings.learning_rate or any(contender.rate for contender in settings.compare)
     names_a_start = any(parameter in given for parameter in problem.free)

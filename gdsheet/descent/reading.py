@@ -11,6 +11,7 @@ from gdsheet import limits
 from gdsheet.algebra.expression import Equation, Expr, Kind, Sym, is_op, substitute, symbols
 from gdsheet.algebra.parser import parse_model
 from gdsheet.algebra.to_numpy import Array
+from gdsheet.algebra.to_text import text
 from gdsheet.data import Table
 from gdsheet.descent import defaults
 from gdsheet.errors import InputError
@@ -18,7 +19,9 @@ from gdsheet.locales import Message
 from gdsheet.methods.losses import LOSSES, Loss
 from gdsheet.program.dataset import Dataset, indicator, select
 from gdsheet.program.model import generate, powers_of
-from gdsheet.settings import Settings
+from gdsheet.program.network import stacking
+from gdsheet.program.network.stacking import Stacker
+from gdsheet.settings import Settings, Sized
 
 DEFAULT_ACTIVATION = "relu"
 
@@ -26,6 +29,15 @@ DEFAULT_ACTIVATION = "relu"
 class Reading(NamedTuple):
     dataset: Dataset
     equations: list[Equation]
+    loss: Loss
+
+
+class Output(NamedTuple):
+    """What a model that gdsheet writes has to end in."""
+
+    names: list[str]  # of the predictions
+    labels: list[str]
+    link: str | None
     loss: Loss
 
 
@@ -90,26 +102,13 @@ def _generated(table: Table, settings: Settings) -> Reading:
     if target in chosen:
         raise InputError("model.target_as_input", name=target)
     features = defaults.Features(chosen) if chosen else defaults.features(table, target)
-    asked = LOSSES[settings.loss] if settings.loss else None
-    binary = _is_binary(table, target)
-    labelled = (
-        not table.is_numeric(target)
-        or _wants_classes(table, target, asked)
-        or (asked is None and not binary and defaults.are_classes(table, target))
-    )
+    labelled = wants_labels(table, target, settings)
     textual = [name for name in features.names if not table.is_numeric(name)]
     dataset = select(
         table, features.names, [target], textual + [target] * labelled, settings, features.ignored
     )
 
-    classes = dataset.levels.get(target, ())
-    loss = (
-        asked or LOSSES["cross-entropy" if len(classes) > 2 else "log-loss" if labelled or binary else "mse"]
-    )
-    if len(classes) > 2 and loss.link != "softmax":
-        raise InputError("reading.needs_cross_entropy", column=target, count=len(classes), loss=loss.name)
-    link = loss.link or ("sigmoid" if labelled or (binary and settings.hidden) else None)
-    outputs = [indicator(target, label).name for label in classes[link != "softmax" :]] or [target]
+    outputs, _, link, loss = output_of(dataset, settings)
     # The first label needs no column of its own: the intercept stands for it.
     columns = [
         symbol
@@ -119,13 +118,17 @@ def _generated(table: Table, settings: Settings) -> Reading:
     ]
     inputs = _with_powers(columns, dataset, settings.degree or 1)
     hidden = settings.hidden or ()
-    _limit_parameters(_parameter_count(len(inputs), hidden, len(outputs)))
+    if hidden:
+        given = stacking.numbers(inputs, list(map(text, inputs)))
+        Stacker(given, outputs, DEFAULT_ACTIVATION).within_limits([Sized("dense", size) for size in hidden])
+    else:
+        _limit_parameters(_parameter_count(len(inputs), hidden, len(outputs)))
 
     hints = [Message("dataset.faulty", fault=fault.message) for fault in features.faults]
     added = sum(defaults.label_count(table, name) - 1 for name in features.offered)
     if added and _parameter_count(len(inputs) + added, hidden, len(outputs)) <= limits.PARAMETERS:
         hints.append(defaults.offer(table, features))
-    if not (asked or labelled or binary):
+    if not (settings.loss or link):
         hints += _offer_classes(dataset.numbers[target], target, len(inputs), hidden)
     equations = generate(inputs, outputs, hidden, settings.activation or DEFAULT_ACTIVATION, link)
     return Reading(replace(dataset, hints=hints), equations, loss)
@@ -141,6 +144,31 @@ def _with_powers(columns: Sequence[Sym], dataset: Dataset, degree: int) -> Seque
             "reading.degree_too_high", degree=degree, count=len(columns), limit=limits.PARAMETERS
         )
     return inputs
+
+
+def wants_labels(table: Table, target: str, settings: Settings) -> bool:
+    """Whether the target's values are read as the names of classes."""
+    if not table.is_numeric(target):
+        return True
+    if settings.loss:
+        return _wants_classes(table, target, LOSSES[settings.loss])
+    return not _is_binary(table, target) and defaults.are_classes(table, target)
+
+
+def output_of(dataset: Dataset, settings: Settings) -> Output:
+    (target,) = dataset.targets
+    classes = dataset.levels.get(target, ())
+    binary = not classes and set(dataset.numbers[target].tolist()) == {0, 1}
+    usual = "cross-entropy" if len(classes) > 2 else "log-loss" if classes or binary else "mse"
+    loss = LOSSES[settings.loss or usual]
+    if len(classes) > 2 and loss.link != "softmax":
+        raise InputError("reading.needs_cross_entropy", column=target, count=len(classes), loss=loss.name)
+    is_network = settings.hidden or settings.is_layered
+    link = loss.link or ("sigmoid" if classes or (binary and is_network) else None)
+    labels = list(classes[link != "softmax" :])
+    return Output(
+        [indicator(target, label).name for label in labels] or [target], labels or [target], link, loss
+    )
 
 
 def _offer_classes(values: Array, target: str, inputs: int, hidden: Sequence[int]) -> list[Message]:

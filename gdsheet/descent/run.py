@@ -203,7 +203,7 @@ class Run:
 
     @property
     def accuracy(self) -> float | None:
-        return self.values.number(ACCURACY.symbol) if self.problem.classes else None
+        return self.values.number(ACCURACY.symbol) if ACCURACY in self.problem.measures else None
 
     @cached_property
     def _tested(self) -> Values | None:
@@ -212,7 +212,7 @@ class Run:
 
     @property
     def test_accuracy(self) -> float | None:
-        return self._tested.number(ACCURACY.symbol) if self._tested and self.problem.classes else None
+        return self._tested.number(ACCURACY.symbol) if self._tested and self.accuracy is not None else None
 
     @property
     def test_loss(self) -> float | None:

@@ -20,6 +20,7 @@ from gdsheet.program.recipe import LOSS
 from gdsheet.program.verdict import Status
 
 SPARE = 1.3  # so that a slightly smaller rate still converges
+_LEARNT_ENOUGH = ("learnt", "no-optimum", "overfits")  # a deep model never converges
 BATCH_EPOCHS = 50  # mini-batches never settle exactly, so they get a fixed allowance
 
 
@@ -45,6 +46,8 @@ def descend(problem: Problem, *, past_a_workbook: bool = False) -> Run:
     ]
     reached_bound = most < longest and run.steps > most - problem.steps_per_epoch
     cut_short = reached_bound and not steps and run.status == Status.NOT_CONVERGED
+    if settings.is_layered and run.outcome.reason in _LEARNT_ENOUGH:
+        cut_short = False
     if cut_short and past_a_workbook:
         longer = run_with(landscape, optimizer, run.rate, None, longest)
         if longer.steps > run.steps and longer.status != Status.DIVERGED:
@@ -151,6 +154,8 @@ def _long_enough(until: Callable[[int], Run], problem: Problem, most_steps: int)
             done = count >= 100 or not run.final_loss - floor < 100 * (problem.first_loss - floor)
         elif run.case in ("bottomless", "saddle"):
             done = True
+        elif problem.settings.is_layered:
+            done = count >= 100 and run.outcome.reason in _LEARNT_ENOUGH
         else:
             done = run.outcome.reason in ("no-optimum", "overfits") and (
                 count >= 1000 or (run.accuracy == 1 and run.final_loss < 0.02 * problem.first_loss)

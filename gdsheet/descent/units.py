@@ -46,13 +46,19 @@ def for_network(scaling: Scaling, start: Start, free: Sequence[Sym], target: Arr
         or not np.std(target)
     ):
         return scaling, start
-    unit = 1.0 if 1 / _ALIKE < np.std(target) < _ALIKE else round_down(float(np.std(target)))
+    unit = for_target(target)
     start = {**start, weights[ONE]: round(float(np.mean(target)) / unit, 1)}
     if unit == 1:
         return scaling, start
     counted = Sym(Kind.VALUE, f"{output.name}′")
     model = Model((*earlier, Equation(counted, total), Equation(output, mul(unit, counted))))
     return _with_units(scaling, model, dict.fromkeys(weights.values(), unit)), start
+
+
+def for_target(values: Array) -> float:
+    """A round unit in which these vary by about 1."""
+    spread = float(np.std(values))
+    return 1.0 if not spread or 1 / _ALIKE < spread < _ALIKE else round_down(spread)
 
 
 def _with_units(scaling: Scaling, model: Model, units: Mapping[Sym, float]) -> Scaling:

@@ -13,6 +13,8 @@ LONGEST_NAME = 10
 
 def abbreviations(problem: Problem) -> dict[Sym, str]:
     """x1, x2… for all the inputs if any is long, so that x2 goes with w2; and y or y1, y2… likewise."""
+    if problem.settings.is_layered:  # its columns are written as one array
+        return {}
     model, indicators = problem.original, problem.dataset.indicators
     taken = {symbol.name for symbol in (*model.used, *model.definitions)}
     inputs = _lettered(model.inputs, "xzpq", taken) if _any_long(s.name for s in model.inputs) else {}

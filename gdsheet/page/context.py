@@ -19,7 +19,7 @@ from gdsheet.page.blocks import Glossary, Line
 from gdsheet.page.notation import Notation
 from gdsheet.page.prose import Prose
 from gdsheet.page.trials import Trials
-from gdsheet.program.recipe import LOSS, PENALTY
+from gdsheet.program.recipe import LOSS, PENALTY, ROW_LOSS
 from gdsheet.report.addresses import Addresses
 
 # How much is written out before the page leaves the rest to the workbook.
@@ -55,8 +55,13 @@ class Page:
         """For telling of one step. With mini-batches, its loss has a symbol of its own."""
         if not self._cell_less:
             return self
+        page = self.written_in(self.math.of_a_batch())
+        page._cell_less = set()
+        return page
+
+    def written_in(self, notation: Notation) -> "Page":
         page = copy(self)
-        page.math, page._cell_less = self.math.of_a_batch(), set()
+        page.math = notation
         return page
 
     @cached_property
@@ -72,6 +77,14 @@ class Page:
     def telling_place(self) -> int:
         """Of the first step's opening rows, the one to work through: the fewest of its terms are 0."""
         values, shown = self.first_step, shown_rows(len(self.first_rows))
+        if words := [
+            values[code][:shown]
+            for code in self.problem.dataset.codes
+            if self.problem.dataset.sentence_length
+        ]:
+            return int(np.count_nonzero(words, axis=0).argmax())
+        if not self.problem.recipe.terms:
+            return int(values[ROW_LOSS][:shown].argmax())
         terms = np.array([(values[term] * values[ONE])[:shown] for term, _ in self.problem.recipe.terms])
         return int(np.count_nonzero(terms, axis=0).argmax())
 

@@ -9,7 +9,8 @@ from gdsheet.page import function
 from gdsheet.page.context import Page
 from gdsheet.page.derivation import derivation
 from gdsheet.page.experiments import experiments
-from gdsheet.page.first_step import first_step
+from gdsheet.page.first_step import first_move, first_step
+from gdsheet.page.layers.sections import backwards, forwards, layered_loss
 from gdsheet.page.outcome import comparison, outcome
 from gdsheet.page.pattern import pattern, sign_trap
 from gdsheet.page.playground import Playground
@@ -28,12 +29,32 @@ from gdsheet.report.wording import title_of
 # A section with nothing to say about a run is left out.
 _ENDING = (things_to_try, experiments, questions)
 OF_A_TABLE = (
-    *(data, model, scaling, units, loss, penalty, slope, derivation, update, first_step, why_scale),
-    *(outcome, quality, comparison, pattern, sign_trap, *_ENDING),
+    *(data, model, scaling, units, loss, penalty, slope, derivation, update, first_step),
+    *(why_scale, outcome, quality, comparison, pattern, sign_trap, *_ENDING),
 )
 OF_A_FUNCTION = (
     *(function.function, slope, function.slope_formula, update, function.first_step),
     *(outcome, comparison, *_ENDING),
+)
+# A deeper model has no plain equations to go through one by one.
+OF_LAYERS = (
+    *(data, forwards, layered_loss, penalty, backwards, update, first_move),
+    *(outcome, quality, comparison, *_ENDING),
+)
+
+
+# A deeper model has no plain equations to go through one by one.
+LAYERED_SECTIONS = (
+    data,
+    forwards,
+    layered_loss,
+    backwards,
+    update,
+    first_move,
+    outcome,
+    comparison,
+    experiments,
+    questions,
 )
 
 
@@ -42,8 +63,11 @@ def render_page(run: Run, addresses: Addresses | None, workbook_file: str | None
     page = Page(run, addresses)
     playground = Playground(page)
     say, settings = page.say, run.problem.settings
-    sections = OF_A_TABLE if page.has_table else OF_A_FUNCTION
+    sections = OF_LAYERS if settings.is_layered else OF_A_TABLE if page.has_table else OF_A_FUNCTION
     told = {section.__name__: list(section(page)) for section in sections}
+    words = say.group("controls", rate=page.math(RATE), strength=page.math(L2))
+    if settings.is_layered:  # it has no map of the loss
+        words = {**words, **say.group("layers.controls")}
     return render(
         "page.html",
         language=settings.lang,
@@ -52,7 +76,7 @@ def render_page(run: Run, addresses: Addresses | None, workbook_file: str | None
         workbook=workbook_file and quote(workbook_file),
         workbook_label=say("workbook", file=workbook_file),
         sections=[(name, say(f"section.{name}"), blocks) for name, blocks in told.items() if blocks],
-        words=say.group("controls", rate=page.math(RATE), strength=page.math(L2)),
+        words=words,
         choices=choices(page.trials),
         stills=playground.stills(),
         caveats=playground.caveats(),

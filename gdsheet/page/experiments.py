@@ -164,7 +164,7 @@ def _is_calm(run: Run) -> bool:
 
 def _sum_or_mean(page: Page, good: Run) -> Blocks:
     say, problem = page.say, good.problem
-    if problem.batch_size <= 1 or problem.recipe.penalised:
+    if problem.batch_size <= 1 or problem.recipe.penalised or problem.settings.is_layered:
         return
     total, rows = "sum" if problem.loss.averaged else "mean", problem.batch_size
     run = page.trials.trial(good.rate, page.trials.variants[scale_of(problem)][total])

@@ -23,7 +23,7 @@ SHOWN_ADDENDS = 8
 
 def first_step(page: Page) -> Blocks:
     whole_loss, page = page.math(LOSS), page.in_batch
-    say, math, problem, run = page.say, page.math, page.problem, page.run
+    say, math, problem = page.say, page.math, page.problem
     few = len(problem.free) <= SHOWN_PARAMETERS
     shown = problem.free if few else [problem.free[index] for index in page.examples]
     if len(problem.free) <= NAMED_PARAMETERS:
@@ -44,6 +44,18 @@ def first_step(page: Page) -> Blocks:
     yield Lines([_total(page, symbol) for symbol in (*totals, *map(gradient_of, shown))], "worked")
 
     yield Heading(say("first.move"))
+    yield from _moved(page, shown, whole_loss)
+
+
+def first_move(page: Page) -> Blocks:
+    """Where the gradients have been worked out already."""
+    shown = [page.problem.free[index] for index in page.examples]
+    yield Text(page.say("first.two_of_many", names=[page.math(parameter) for parameter in shown]))
+    yield from _moved(page.in_batch, shown, page.math(LOSS))
+
+
+def _moved(page: Page, shown: list[Sym], whole_loss: Markup) -> Blocks:
+    say, run = page.say, page.run
     yield moves(page, shown)
     start, after = run.problem.first_loss, run.problem.loss_at(run.path[1])
     yield Text(

@@ -45,7 +45,7 @@ class Notation:
     def __init__(self, names: Mapping[Sym, str]) -> None:
         self.names = names
         self.printer = MathMLPrinter(names)
-        self._inline = _InlinePrinter(names)
+        self.inline: MathMLPrinter = _InlinePrinter(names)
 
     @classmethod
     def of(cls, problem: Problem) -> "Notation":
@@ -92,11 +92,11 @@ class Notation:
         return cls(names)
 
     def __call__(self, expr: Expr) -> Markup:
-        return Markup(f"<math>{self._inline(_elided(expr))}</math>")
+        return Markup(f"<math>{self.inline(_elided(expr))}</math>")
 
     def running(self, expr: Expr) -> Markup:
         """The same size, but free to break before each term."""
-        return Markup("<wbr>".join(f"<math>{piece}</math>" for piece in _pieces(self._inline, _elided(expr))))
+        return Markup("<wbr>".join(f"<math>{piece}</math>" for piece in _pieces(self.inline, _elided(expr))))
 
     def of_a_batch(self) -> "Notation":
         """The loss and the count of one mini-batch's rows are not those of the table."""
@@ -123,15 +123,17 @@ def with_values(expr: Expr, values: Mapping[Sym, float]) -> Expr:
 
 def _pieces(printer: MathMLPrinter, expr: Expr) -> list[str]:
     """Where a line may break: before each term of a sum, and of a long sum that is a factor."""
-    factors = operands(expr, "mul")
+    factors, (first, *others) = operands(expr, "mul"), operands(expr, "add")
+    if others and any(map(_is_long_sum, operands(first, "mul"))):  # as in a gradient with a penalty
+        return [*_pieces(printer, first), *printer.terms(expr)[1:]]
     if len(factors) == 1 or not any(map(_is_long_sum, factors)):
         return printer.terms(expr)
     signs = ["", *starmap(printer.between, pairwise(factors))]
     pieces = [""]
     for sign, factor, whole in zip(signs, factors, printer.factors(factors), strict=True):
         if _is_long_sum(factor):
-            first, *middle, last = printer.terms(factor)
-            pieces[-1] += f'{sign}<mo form="prefix" stretchy="false">(</mo>{first}'
+            opening, *middle, last = printer.terms(factor)
+            pieces[-1] += f'{sign}<mo form="prefix" stretchy="false">(</mo>{opening}'
             pieces += [*middle, f'{last}<mo form="postfix" stretchy="false">)</mo>']
         else:
             pieces[-1] += sign + whole

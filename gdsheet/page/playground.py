@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 from markupsafe import Markup
 
+from gdsheet.algebra.expression import Kind, Sym
 from gdsheet.methods.constants import L2
 from gdsheet.methods.optimizers import RATE, STEP_RATE
 from gdsheet.page.abbreviation import abbreviations
 from gdsheet.page.blocks import Pictures
 from gdsheet.page.context import Page, gradient_of
+from gdsheet.page.layers.scenes import scenes
 from gdsheet.page.modules import import_map, specifier
 from gdsheet.page.printed import job
 from gdsheet.page.quality import meanings
@@ -23,6 +25,7 @@ from gdsheet.page.views.surface import Surface
 from gdsheet.page.views.view import Place, View
 from gdsheet.page.views.weights import Weights
 from gdsheet.program import figures
+from gdsheet.program.network.model import LayeredModel
 from gdsheet.program.recipe import LOSS, PENALTY, ROW_LOSS, ROWS
 
 
@@ -33,6 +36,10 @@ def views_of(page: Page) -> Iterator[View]:
     yield Readings(page)
     if not page.has_table:
         yield from (Surface(page), curves, Moves(page))
+        return
+    if isinstance(problem.model, LayeredModel):
+        first, *others = [*scenes(page, problem.model)] or [Fit(page, figures.fit(problem))]
+        yield from (first, curves, *others, Moves(page))
         return
     pictures: list[View] = [Fit(page, figures.fit(problem)), curves]
     if weights := figures.weights(problem):
@@ -84,13 +91,16 @@ class Playground:
         """The playground comes before every explanation, so it has its own short ones."""
         page, problem = self.page, self.page.problem
         math = page.in_batch.math
+        predictions = (
+            [Sym(Kind.PREDICTION, "y")] if problem.dataset.sentence_length else problem.model.predictions
+        )
         symbols = {
             "loss": page.math(LOSS),
             "batch_loss": math(LOSS),
             "row_loss": math(ROW_LOSS),
             "gradient": math(gradient_of(problem.free[0])),
             "name": math(problem.free[0]),
-            "prediction": list(map(math, problem.model.predictions[:1])),
+            "prediction": list(map(math, predictions[:1])),
             "rate": math(RATE),
             "rows": math(ROWS),
             "penalty": math(PENALTY),
@@ -108,7 +118,7 @@ class Playground:
             "gradient": True,
             "step": True,
             "schedule": bool(page.run.optimizer.schedule),
-            "delta" if problem.is_network else "pull": bool(problem.recipe.backward),
+            "delta" if problem.is_network else "pull": bool(problem.recipe.backward and problem.recipe.terms),
             "cells": page.addresses is not None,
         }
         terms = [page.say(f"term.{key}", **symbols) for key in wanted if wanted[key]]

@@ -100,6 +100,12 @@ class Plot:
         """Round marks as wide as the style's stroke."""
         self._path(style, "".join(f"M{point}h0" for point in _spelt(*self._pixels(xs, ys))))
 
+    def names(self, xs: ArrayLike, ys: ArrayLike, names: Iterable[Markup]) -> None:
+        """Each above its point."""
+        for x, y, name in zip(*self._pixels(xs, ys), names, strict=True):
+            if np.isfinite(x + y):
+                self.parts.append(f'<text class="weight" x="{x:.1f}" y="{y - 8:.1f}">{name}</text>')
+
     def arrows(self, xs: ArrayLike, ys: ArrayLike, style: str) -> None:
         """At the frame's edge, for those of the points that are off the scale."""
         across, down, arrows = geometry.pinned(*self._pixels(xs, ys))

@@ -7,6 +7,8 @@ import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
+from gdsheet.algebra.arrays import Tensor, is_array
+from gdsheet.algebra.arrays.to_javascript import length_of, statements
 from gdsheet.algebra.axes import ROW, axis_of, trailed
 from gdsheet.algebra.expression import Equation, Expr, Kind, Sym, is_op
 from gdsheet.algebra.program import Program
@@ -83,7 +85,9 @@ class _Function(JavaScriptPrinter):
         symbol, expr = equation
         slot = self._script.slot(symbol)
         self._axis = None if is_op(expr, "stack") else axis_of(symbol)
-        if self._axis is None:
+        if is_array(equation):
+            body = self._with_arrays(equation, slot)
+        elif self._axis is None:
             body = f"s[{slot}]={self(expr)}"
         else:
             # A row's array is used again at the next step, but the steps' history keeps the parameters'.
@@ -95,6 +99,12 @@ class _Function(JavaScriptPrinter):
         # Each slot that it reads is a parameter's default: the shortest way to name it.
         names = "".join(f",v{used}=s[{used}]" for used in self._used)
         return Code(f"(s{names})=>{{{''.join(self._sums)}{body}}}")
+
+    def _with_arrays(self, equation: Equation, slot: int) -> str:
+        loops = statements(equation, self._whole, "o")
+        if isinstance(equation.symbol, Tensor) or self._axis:
+            return f"const o=reused(s,{slot},{length_of(equation.symbol, self._whole)});{loops}"
+        return f"const o=[];{loops}s[{slot}]=o[0]"
 
     def _whole(self, symbol: Expr) -> str:
         self._used[self._script.slot(symbol)] = None

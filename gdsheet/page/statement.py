@@ -11,6 +11,7 @@ from gdsheet.algebra.expression import (
     Op,
     Sym,
     call,
+    is_op,
     operands,
     substitute,
     symbols,
@@ -19,7 +20,7 @@ from gdsheet.algebra.expression import (
 from gdsheet.algebra.numerals import numeral
 from gdsheet.methods.constants import L2
 from gdsheet.page.blocks import Blocks, Fold, HtmlTable, Lines, Text
-from gdsheet.page.context import SHOWN_COLUMNS, SHOWN_EQUATIONS, Page, shown_rows
+from gdsheet.page.context import SHOWN_COLUMNS, SHOWN_EQUATIONS, Page, gradient_of, shown_rows
 from gdsheet.program.layers import layers_of
 from gdsheet.program.problem import Problem
 from gdsheet.program.recipe import LOSS, PENALTY, ROW_LOSS, ROWS, Recipe
@@ -32,7 +33,8 @@ NAMED_PARAMETERS = 12
 def data(page: Page) -> Blocks:
     say, dataset = page.say, page.problem.dataset
     targets = len(page.problem.model.targets) if page.problem.loss.link != "softmax" else 1
-    yield Text(say("data.rows", rows=len(dataset), targets=dataset.columns[-targets:]))
+    key = "layers.sentences" if dataset.sentence_length else "data.rows"
+    yield Text(say(key, rows=len(dataset), targets=dataset.columns[-targets:]))
     names = list(dataset.columns)
     hidden = len(names) - SHOWN_COLUMNS
     if hidden > 0:
@@ -195,17 +197,23 @@ def penalty(page: Page) -> Blocks:
     say, math, problem = page.say, page.math, page.problem
     if not problem.recipe.penalised:
         return
+    every_weight = L2 * total(Sym(Kind.VALUE, "w") ** 2)
+    written = every_weight if problem.settings.is_layered else problem.recipe.penalty
     yield Text(say("penalty.idea", penalty=math(PENALTY)))
-    yield Lines([page.line(PENALTY, problem.recipe.penalty, cell=page.cell(PENALTY))], "key")
+    yield Lines([page.line(PENALTY, written, cell=page.cell(PENALTY))], "key")
     yield Text(say("penalty.strength", strength=page.valued(L2, problem.dials[L2])))
     if cell := page.cell(L2):
         yield Text(say("penalty.cell", cell=cell), "note")
-    yield Text(say("penalty.scaled" if problem.scaling.conversions else "penalty.raw"))
+    if not problem.settings.is_layered:
+        yield Text(say("penalty.scaled" if problem.scaling.conversions else "penalty.raw"))
 
 
 def stated_totals(recipe: Recipe) -> dict[Sym, Expr]:
     """The loss and the gradients. The penalty has a line of its own, so the loss only names it."""
-    return {**recipe.totals, LOSS: recipe.fit + PENALTY} if recipe.penalised else recipe.totals
+    # An array's gradient is derived once, so each of its items is only named.
+    stated = {s: recipe.totals[s] for s in (LOSS, *map(gradient_of, recipe.free))}
+    totals = {symbol: symbol if is_op(expr, "item") else expr for symbol, expr in stated.items()}
+    return {**totals, LOSS: recipe.fit + PENALTY} if recipe.penalised else totals
 
 
 def spelt_out(problem: Problem, expr: Expr) -> Expr:

@@ -1,11 +1,14 @@
 """The descent that the playground and the experiments repeat: the run's own, unless that is too large."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
+from gdsheet.algebra.arrays import Tensor
+from gdsheet.algebra.axes import ROW, axis_of
 from gdsheet.descent.engine import Engine
 from gdsheet.descent.landscape import Landscape
 from gdsheet.descent.run import Run
@@ -23,6 +26,13 @@ TRIAL_WORK = 50_000  # numpy calls for one experiment
 
 def size_of(problem: Problem) -> int:
     """Roughly what one row costs."""
+    items = sum(
+        math.prod(s.shape) for s, _ in problem.recipe.row if isinstance(s, Tensor) and axis_of(s) == ROW
+    )
+    return _calls(problem) + 4 * items
+
+
+def _calls(problem: Problem) -> int:
     return len(problem.free) + len(problem.recipe.row)
 
 
@@ -45,7 +55,7 @@ def variant_of(problem: Problem) -> str:
 
 def _variations(problem: Problem) -> list[Problem]:
     """Only a few strengths are offered, since each has a lowest point of its own to be found."""
-    if not problem.rows:
+    if not problem.rows or (problem.settings.is_layered and not problem.recipe.penalised):
         return [problem]
     if not problem.recipe.penalised:
         return [problem, replace(problem, loss=replace(problem.loss, averaged=not problem.loss.averaged))]
@@ -71,7 +81,7 @@ class Trials:
         if problem.batched:
             affordable = min(affordable, MOST_NUMBERS // problem.batch_size)
         self.steps = min(run.steps, MOST_STEPS, max(10, affordable))
-        self.trial_steps = min(self.steps, TRIAL_WORK // size_of(problem))
+        self.trial_steps = min(self.steps, TRIAL_WORK // _calls(problem))
 
     @cached_property
     def rate(self) -> float:

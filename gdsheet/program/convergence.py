@@ -70,7 +70,7 @@ def equations(problem: Problem, landmarks: Landmarks) -> Iterator[Equation]:
     yield Equation(_TARGET_SPREAD, _root_mean_square([target - target_mean(target) for target in targets]))
     if landmarks.optimum and not landmarks.collinear:
         yield from _distance_to_optimum(problem)
-    elif not landmarks.optimum:
+    elif not landmarks.optimum and problem.recipe.terms:
         yield from _pulls(problem)
     if landmarks.escape:
         yield from _margins(problem)
@@ -96,6 +96,8 @@ def has_settled(problem: Problem) -> Expr:
 
 
 def is_on_a_plateau(problem: Problem) -> Expr:
+    if not problem.recipe.terms:
+        return fails(_has_learnt(problem))
     return all_of(at_most(total(_REACH, PARAMETER), 1e-4 * LOSS), fails(_has_learnt(problem)))
 
 

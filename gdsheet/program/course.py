@@ -113,5 +113,9 @@ def has_bounced_back(floor: Expr) -> Expr:
     return above(_over(floor, LOSS), 1.3 * _over(floor, call("min", _QUARTER, _HALF)) + NOISE)
 
 
+def has_levelled_off() -> Expr:
+    return at_most(call("abs", _LATE - LOSS), 0.01 * (FIRST_LOSS - LOSS))
+
+
 def stands_still() -> Expr:
     return at_most(call("abs", _HALF - LOSS), 1e-6 * LOSS)

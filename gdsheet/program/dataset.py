@@ -28,6 +28,13 @@ class Gap(NamedTuple):
     column: str
 
 
+class Code(NamedTuple):
+    """Where a label's number comes from."""
+
+    column: str
+    position: int | None = None  # of a word in its sentence, from 1
+
+
 def indicator(column: str, label: str) -> Sym:
     """The 0/1 column that says whether a text column holds a label."""
     return Sym(Kind.DATA, f"{column}={label}")
@@ -51,6 +58,8 @@ class Dataset:
     skipped: Sequence[int] = ()  # totals and notes
     ignored: Mapping[str, str] = field(default_factory=dict)  # column → why it is no default feature
     hints: Sequence[Message] = ()  # how to have the table read otherwise
+    numbered: tuple[str, ...] = ()  # columns whose labels go by number, from 1, and not by a 0/1 column each
+    sentence_length: int = 0  # in words, if the target holds sentences; its levels are then the words
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -64,10 +73,25 @@ class Dataset:
         return {
             indicator(column, label): (column, label)
             for column in self.levels
+            if column not in self.numbered and not self.sentence_length
             for label in self.levels[column]
         }
 
+    @cached_property
+    def codes(self) -> dict[Sym, Code]:
+        codes = [Code(column) for column in self.numbered]
+        codes += [Code(self.targets[0], position) for position in range(1, self.sentence_length + 1)]
+        return {Sym(Kind.DATA, f"{code.column} #{code.position or ''}", "code"): code for code in codes}
+
+    def texts(self, code: Code) -> list[str]:
+        """Past the end of a sentence there is nothing."""
+        texts: list[str] = self.labels[code.column].tolist()
+        return texts if code.position is None else [word_at(text, code.position) for text in texts]
+
     def values(self, symbol: Sym) -> Array:
+        if code := self.codes.get(symbol):
+            numbers = {label: number for number, label in enumerate(self.levels[code.column], 1)}
+            return np.array([numbers.get(text, 0) for text in self.texts(code)], dtype=float)
         if symbol.name in self.numbers:
             return self.numbers[symbol.name]
         column, label = self.indicators[symbol]
@@ -80,7 +104,12 @@ class Dataset:
         for column in dict.fromkeys(gap.column for gap in self.gaps):
             lines = [gap.line for gap in self.gaps if gap.column == column]
             notes.append(
-                Message("dataset.gaps", count=len(lines), column=column, lines=first_few(lines, _LISTED))
+                Message(
+                    "layers.short_sentences" if self.sentence_length else "dataset.gaps",
+                    count=len(lines),
+                    column=column,
+                    lines=first_few(lines, _LISTED),
+                )
             )
         if self.excluded:
             notes.append(Message("dataset.excluded", lines=first_few(self.excluded, _LISTED)))
@@ -98,6 +127,27 @@ class Dataset:
         if self.usable > len(self):
             notes.append(Message("dataset.sampled", count=len(self), usable=self.usable))
         return [*notes, *self.hints]
+
+
+def word_at(sentence: str, position: int) -> str:
+    return "".join(sentence.split()[position - 1 : position])
+
+
+def sentences_of(table: Table, column: str) -> list[str | None]:
+    """A single word has nothing to be predicted from."""
+    sentences = [(text or "").split() for text in table.texts(column)]
+    for line, words in zip(table.lines, sentences, strict=True):
+        if len(words) > limits.SENTENCE_WORDS:
+            raise InputError(
+                "layers.long_sentence",
+                file=table.source,
+                line=line,
+                count=len(words),
+                limit=limits.SENTENCE_WORDS,
+            )
+    if all(len(words) < 2 for words in sentences):
+        raise InputError("layers.no_sentences", file=table.source, column=column)
+    return [" ".join(words) if len(words) > 1 else None for words in sentences]
 
 
 def labels_of(table: Table, column: str) -> list[str | None]:
@@ -130,7 +180,8 @@ def select(
     """The complete rows of these columns, sampled and split as the settings ask."""
     columns = (*inputs, *targets)
     numbers = {name: checked_numbers(table, name) for name in columns if name not in textual}
-    labels = {name: np.array(labels_of(table, name), dtype=object) for name in textual}
+    texts_of = sentences_of if settings.text else labels_of
+    labels = {name: np.array(texts_of(table, name), dtype=object) for name in textual}
     missing = np.array(
         [np.isnan(numbers[name]) if name in numbers else ~labels[name].astype(bool) for name in columns]
     )
@@ -144,9 +195,15 @@ def select(
         raise InputError("dataset.no_rows", file=table.source, columns=columns)
     if settings.sample and settings.sample < usable:
         rows = np.sort(np.random.RandomState(settings.seed).permutation(rows)[: settings.sample])
-    levels = {name: _in_order(table, name, set(labels[name][rows])) for name in textual}
+    words = [sentence.split() for sentence in labels[targets[0]][rows]] if settings.text else []
+    levels = {
+        name: tuple(sorted(set().union(*words))) if words else _in_order(table, name, set(labels[name][rows]))
+        for name in textual
+    }
     for name in textual:
-        limit = limits.CLASSES if name in targets else limits.PARAMETERS
+        # A layered model refuses too many labels itself, and can say what would fit.
+        most = limits.ROWS if settings.is_layered else limits.PARAMETERS
+        limit = limits.CLASSES if name in targets and not words else most
         if not 2 <= len(levels[name]) <= limit:
             raise InputError("dataset.label_count", column=name, count=len(levels[name]), limit=limit)
     if settings.test_rows and settings.test_rows != table.held_out:
@@ -166,6 +223,7 @@ def select(
         excluded=table.excluded,
         skipped=table.skipped,
         ignored=ignored,
+        sentence_length=max(map(len, words), default=0),
     )
 
 

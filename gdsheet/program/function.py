@@ -48,7 +48,9 @@ class FunctionProblem(Problem):
     @cached_property
     def recipe(self) -> Recipe:
         terms = [Equation(of(Kind.TERM, parameter), ZERO) for parameter in self.free]
-        return Recipe(self.model, Link(), [], Equation(ROW_LOSS, ZERO), [], terms, {}, self.function, gain=0)
+        return Recipe(
+            self.model, Link(), [], Equation(ROW_LOSS, ZERO), [], terms, {}, self.function, 0, self.free
+        )
 
     @cached_property
     def program(self) -> Program:

@@ -37,13 +37,7 @@ class Model:
 
     @classmethod
     def of(cls, typed: Sequence[Equation]) -> "Model":
-        equations = []
-        for symbol, expr in typed:
-            if isinstance(expr, Op) and expr.name in ACTIVATIONS:
-                net = Sym(Kind.NET, symbol.name)
-                equations += [Equation(net, expr.args[0]), Equation(symbol, call(expr.name, net))]
-            else:
-                equations.append(Equation(symbol, expr))
+        equations = with_sums_named(typed)
         unordered = cls(tuple(equations))
         return cls(tuple(sorted(equations, key=lambda equation: unordered.depth[equation.symbol])))
 
@@ -124,6 +118,17 @@ class Model:
         return all(degrees[output] <= 1 for output in outputs)
 
 
+def with_sums_named(typed: Sequence[Equation]) -> list[Equation]:
+    equations = []
+    for symbol, expr in typed:
+        if isinstance(expr, Op) and expr.name in ACTIVATIONS:
+            net = Sym(Kind.NET, symbol.name)
+            equations += [Equation(net, expr.args[0]), Equation(symbol, call(expr.name, net))]
+        else:
+            equations.append(Equation(symbol, expr))
+    return equations
+
+
 def degree(expr: Expr, degrees: dict[Sym, int]) -> int:
     """0 for a constant, 1 for linear and 2 for anything else, given the degrees of the symbols."""
     if not isinstance(expr, Op):
@@ -159,12 +164,21 @@ def generate(
         for number, unit in enumerate(units, 1):
             equations.append(Equation(unit, call(activation, _weighted_sum(below, layer, number))))
         below = units
-    for number, name in enumerate(outputs, 1):
-        place = (len(hidden) + 1, number) if hidden else (number,) * (len(outputs) > 1)
-        total = _weighted_sum(below, *place)
-        symbol = Sym(Kind.NET if link == "softmax" else Kind.PREDICTION, name)
-        equations.append(Equation(symbol, call("sigmoid", total) if link == "sigmoid" else total))
-    return equations + _softmax(outputs) if link == "softmax" else equations
+    places = [
+        (len(hidden) + 1, n) if hidden else (n,) if len(outputs) > 1 else ()
+        for n in range(1, len(outputs) + 1)
+    ]
+    return equations + predicted(outputs, [_weighted_sum(below, *place) for place in places], link)
+
+
+def predicted(outputs: Sequence[str], scores: Sequence[Expr], link: str | None) -> list[Equation]:
+    """From a score for each output to its prediction."""
+    pairs = zip(outputs, scores, strict=True)
+    if link == "softmax":
+        return [*(Equation(Sym(Kind.NET, name), score) for name, score in pairs), *_softmax(outputs)]
+    return [
+        Equation(Sym(Kind.PREDICTION, name), call(link, score) if link else score) for name, score in pairs
+    ]
 
 
 def _weighted_sum(inputs: Sequence[Expr], *place: int) -> Expr:

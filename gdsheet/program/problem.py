@@ -15,9 +15,13 @@ from gdsheet.methods.losses import Loss
 from gdsheet.program.dataset import Dataset
 from gdsheet.program.linear import Design, design_of
 from gdsheet.program.links import LINKS, Link
-from gdsheet.program.measures import Measure, baseline, of_classes, of_numbers, suited_to
+from gdsheet.program.measures import ACCURACY, Measure, baseline, of_classes, of_numbers, suited_to
 from gdsheet.program.model import Model
-from gdsheet.program.recipe import COUNT, FIT_LOSS, LOSS, PENALTY, Recipe, build_recipe
+from gdsheet.program.network import sentences
+from gdsheet.program.network.model import LayeredModel
+from gdsheet.program.network.recognising import as_network
+from gdsheet.program.network.training import LayeredRecipe, layered_recipe
+from gdsheet.program.recipe import FIT_LOSS, LOSS, PENALTY, Recipe, build_recipe
 from gdsheet.program.scaling import Scaling, standardise, would_crawl
 from gdsheet.program.step import slopes
 from gdsheet.settings import Settings
@@ -55,11 +59,21 @@ class Problem:
     @cached_property
     def recipe(self) -> Recipe:
         penalised = () if self.settings.l2 is None else self.original.weights
+        if isinstance(self.model, LayeredModel):
+            return layered_recipe(self.model, self.loss, self.free, penalised)
         return build_recipe(self.model, self.loss, self.free, penalised)
+
+    @cached_property
+    def in_arrays(self) -> LayeredRecipe | None:
+        """The same step, for a model that is made of layers."""
+        if isinstance(self.recipe, LayeredRecipe):
+            return self.recipe
+        network = as_network(self.model) if self.is_network or self.loss.link == "softmax" else None
+        return layered_recipe(network, self.loss, self.free, self.recipe.penalised) if network else None
 
     @property
     def link(self) -> Link:
-        return LINKS[self.loss.link]
+        return sentences.NEXT_WORD if self.dataset.sentence_length else LINKS[self.loss.link]
 
     @cached_property
     def program(self) -> Program:
@@ -67,17 +81,22 @@ class Problem:
         recipe, scaling = self.recipe, self.scaling
         return Program(
             [
-                COUNT,
+                recipe.count,
                 *(equation for column in scaling.columns for equation in column.statistics),
                 *(column.equation for column in scaling.columns),
                 *slopes(recipe),
                 Equation(FIT_LOSS, recipe.fit),
                 Equation(PENALTY, recipe.penalty),
                 *(Equation(of(Kind.ORIGINAL, p), scaling.original(p)) for p in self.parameters),
-                *baseline(recipe),
-                *(of_classes(self.model, self.link) if self.classes else of_numbers(recipe)),
+                *self._measuring(),
             ]
         )
+
+    def _measuring(self) -> list[Equation]:
+        if isinstance(self.model, LayeredModel) and self.model.next_words:
+            return list(sentences.measures(self.model))
+        measured = of_classes(self.model, self.link) if self.classes else of_numbers(self.recipe)
+        return [*baseline(self.recipe), *measured]
 
     @property
     def rows(self) -> int:
@@ -103,7 +122,7 @@ class Problem:
     def classes(self) -> tuple[str, ...]:
         """The class labels of a classifier, in the order of its outputs; with one output, 0 then 1."""
         target = self.dataset.columns[-1]
-        if len(self.model.predictions) > 1 and self.loss.link != "softmax":
+        if self.dataset.sentence_length or (len(self.model.predictions) > 1 and self.loss.link != "softmax"):
             return ()
         if target in self.dataset.levels:
             return self.dataset.levels[target]
@@ -112,7 +131,7 @@ class Problem:
 
     @property
     def measures(self) -> tuple[Measure, ...]:
-        return suited_to(len(self.classes))
+        return (ACCURACY,) if self.dataset.sentence_length else suited_to(len(self.classes))
 
     def design_for(self, model: Model) -> Design | None:
         return design_of(model, self.link.outputs(model), self.free)
@@ -165,6 +184,11 @@ class Problem:
     @property
     def is_network(self) -> bool:
         return self.design is None and self.model.layer_count > 1
+
+    @property
+    def is_layered(self) -> bool:
+        """Whether it is a network that can be written as arrays, layer by layer."""
+        return self.is_network and self.in_arrays is not None
 
     @property
     def is_curve(self) -> bool:

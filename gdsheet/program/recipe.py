@@ -54,7 +54,13 @@ class Recipe:
     deltas: Mapping[Sym, Expr]
     fit: Expr  # any expression of Σ row loss, N and the parameters
     gain: float  # the 2 of d(r²)/dr, which is applied once to the sum rather than to every row
+    free: Sequence[Sym]
     penalised: Sequence[Sym] = ()  # the weights
+
+    @property
+    def count(self) -> Equation:
+        """N, the number of things that the loss is a mean of."""
+        return COUNT
 
     @cached_property
     def penalty(self) -> Expr:
@@ -93,8 +99,7 @@ class Recipe:
     @cached_property
     def totals(self) -> dict[Sym, Expr]:
         """The loss, and each parameter's gradient."""
-        free = [of(Kind.PARAMETER, term) for term, _ in self.terms]
-        gradients = {of(Kind.GRADIENT, p): add(self.fit_slope(p), self.penalty_slope(p)) for p in free}
+        gradients = {of(Kind.GRADIENT, p): add(self.fit_slope(p), self.penalty_slope(p)) for p in self.free}
         return {LOSS: self.objective, **gradients}
 
     def fit_slope(self, parameter: Sym) -> Expr:
@@ -143,7 +148,17 @@ def build_recipe(model: Model, loss: Loss, free: Sequence[Sym], penalised: Seque
     backward, terms, deltas = _backpropagate(model, dict(zip(link.outputs(model), slopes, strict=True)), free)
     fit = loss.objective(total(ROW_LOSS), ROWS)
     return Recipe(
-        model, link, residuals, Equation(ROW_LOSS, row_loss), backward, terms, deltas, fit, gain, penalised
+        model,
+        link,
+        residuals,
+        Equation(ROW_LOSS, row_loss),
+        backward,
+        terms,
+        deltas,
+        fit,
+        gain,
+        free,
+        penalised,
     )
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gdsheet.algebra.axes import at, of, stack
 from gdsheet.algebra.expression import Carry, Equation, Kind, Sym
 from gdsheet.methods.optimizers import CLOCK, GRADIENT, PARAMETERS, Optimizer
-from gdsheet.program.recipe import COUNT, Recipe
+from gdsheet.program.recipe import Recipe
 
 
 class Step(NamedTuple):
@@ -22,13 +22,17 @@ def unpacked(free: Sequence[Sym]) -> list[Equation]:
 
 def slopes(recipe: Recipe) -> list[Equation]:
     """From each parameter's value to the loss and the gradient."""
-    gradient = stack(of(Kind.GRADIENT, term) for term, _ in recipe.terms)
-    return [COUNT, *recipe.row, *map(Equation._make, recipe.totals.items()), Equation(GRADIENT, gradient)]
+    gradient = stack(of(Kind.GRADIENT, parameter) for parameter in recipe.free)
+    return [
+        recipe.count,
+        *recipe.row,
+        *map(Equation._make, recipe.totals.items()),
+        Equation(GRADIENT, gradient),
+    ]
 
 
 def step_of(recipe: Recipe, optimizer: Optimizer) -> Step:
-    free = [of(Kind.PARAMETER, term) for term, _ in recipe.terms]
     return Step(
         [CLOCK, *optimizer.carries()],
-        [*unpacked(free), *slopes(recipe), *optimizer.timing, *optimizer.rules()],
+        [*unpacked(recipe.free), *slopes(recipe), *optimizer.timing, *optimizer.rules()],
     )

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from gdsheet.algebra.axes import total
 from gdsheet.algebra.expression import UNIT, ZERO, Equation, Expr, Kind, Sym, call, substitute
-from gdsheet.algebra.logic import above, all_of, at_most, cases, equal, fails, holds, is_error
+from gdsheet.algebra.logic import above, all_of, any_of, at_most, cases, equal, fails, holds, is_error
 from gdsheet.algebra.numerals import Numeral, power_for, significant
 from gdsheet.algebra.program import Program
 from gdsheet.methods.optimizers import RATE, STEP_NUMBER, Optimizer
@@ -78,6 +78,8 @@ OUTCOMES = {
     "calmed": Outcome(Status.NOT_CONVERGED, "learnt"),
     "sorted": Outcome(Status.NOT_CONVERGED, "learnt"),
     "learnt": Outcome(Status.NOT_CONVERGED, "learnt"),
+    "written": Outcome(Status.NOT_CONVERGED, "learnt"),
+    "levelled": Outcome(Status.NOT_CONVERGED, "learnt"),
     "falling": Outcome(Status.NOT_CONVERGED, "still-falling", Advice.MORE_STEPS),
     "bounces": Outcome(Status.NOT_CONVERGED, "overshoots", Advice.SMALLER_RATE),
     "jitters": Outcome(Status.NOT_CONVERGED, "jitters"),
@@ -145,7 +147,7 @@ class Verdict:
             quoted |= {
                 n: significant(value, value, _power(n), digits) for n, (value, digits) in _RATES.items()
             }
-        if self.problem.classes:
+        if RIGHT_ROWS in self.problem.program:
             quoted |= {"right": Numeral(RIGHT_ROWS, ZERO, ZERO), "rows": Numeral(ROWS, ZERO, ZERO)}
         if self.problem.test_rows:
             quoted["best"] = Numeral(EARLIER_STEP, ZERO, ZERO)
@@ -169,6 +171,8 @@ class Verdict:
             return "same_predictions", convergence.predicts_as_the_optimum(self.problem)
         if self.landmarks.optimum:
             return "converged", convergence.reaches_the_optimum()
+        if self.problem.settings.is_layered:  # no row's terms are kept to judge the gradient by
+            return "settled", ZERO
         # Where the loss has no lowest point, the gradient fades all the same.
         unbounded = [fails(holds(test)) for _, test in self._unbounded()]
         return "settled", all_of(convergence.has_settled(self.problem), *unbounded)
@@ -210,6 +214,8 @@ class Verdict:
             yield "falling", all_of(falling, course.falls_past_the_jitter())
             yield "bounces", course.has_bounced_back(self.floor)
             return
+        if self.problem.settings.is_layered:
+            yield self._far_down()
         if self.optimizer.is_plain:
             yield "zigzags", course.stepped_over_a_lower_point(self.floor)
         if self.has_limit:
@@ -228,13 +234,23 @@ class Verdict:
     def _learnt(self) -> Cases:
         """Mini-batches never settle, so they are asked only to get most of the way."""
         if not self.problem.is_least_squares:
-            yield "sorted" if self.problem.classes else "learnt", at_most(LOSS, 0.2 * CONSTANT_LOSS)
+            yield self._far_down()
             return
         near = at_most(LOSS - LOWEST_LOSS, 0.05 * (CONSTANT_LOSS - LOWEST_LOSS))
         if schedule := self.optimizer.schedule:
             first, last = (substitute(schedule, {STEP_NUMBER: step}) for step in (ZERO, LAST_STEP))
             yield "calmed", all_of(near, at_most(last, 0.2001 * first))
         yield "arrived", near
+
+    def _far_down(self) -> tuple[str, Expr]:
+        far_below = at_most(LOSS, 0.2 * CONSTANT_LOSS)
+        # Where like inputs have unlike targets, as sentences do, even the lowest loss may be well above that.
+        levelled = any_of(far_below, all_of(course.has_levelled_off(), at_most(LOSS, 0.9 * CONSTANT_LOSS)))
+        if self.problem.dataset.sentence_length:
+            return "written", levelled
+        if not self.problem.batched:
+            return "levelled", levelled
+        return "sorted" if self.problem.classes else "learnt", far_below
 
 
 # With their digits. The nudge keeps rounding from deciding a case such as half of 0.5.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from gdsheet.descent.run import Run
-from gdsheet.settings import OPTIONS, WORDS_ONLY, Contender, flag, quoted
+from gdsheet.settings import OPTIONS, WORDS_ONLY, Contender, Picture, Sized, flag, quoted
 
 
 def options_for(run: Run, given: Mapping[str, object]) -> str:
@@ -42,6 +42,8 @@ def _typed(value: object) -> str:
     match value:
         case Contender():
             return ":".join(_typed(part) for part in value if part)
+        case Sized() | Picture():
+            return str(value)
         case tuple():
             items = map(_typed, value)
             return ",".join(f"[{item}]" if "," in item or "、" in item else item for item in items)

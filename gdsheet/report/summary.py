@@ -3,13 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
+from gdsheet import limits
 from gdsheet.algebra.numerals import typed
 from gdsheet.algebra.to_text import text
 from gdsheet.descent.run import Run
+from gdsheet.descent.start import TRIED_STARTS
 from gdsheet.locales import Catalogue, first_few
 from gdsheet.methods.constants import L2
 from gdsheet.program.dataset import Dataset
 from gdsheet.program.generalisation import BEST_TEST_LOSS
+from gdsheet.program.recipe import ROWS
 from gdsheet.report.repeating import options_for
 from gdsheet.report.verdict import remedies, sentence
 from gdsheet.report.wording import (
@@ -64,9 +67,10 @@ def _model(run: Run, say: Catalogue) -> list[str]:
 def _data(run: Run, say: Catalogue) -> list[str]:
     dataset = run.problem.dataset
     held_out = len(dataset) - dataset.training
-    key = "summary.split" if held_out else "summary.rows"
+    key = "summary.split" if held_out else "layers.sentences" if dataset.sentence_length else "summary.rows"
+    words = round(run.values.number(ROWS))
     return [
-        say(key, source=dataset.source, rows=dataset.training, test=held_out),
+        say(key, source=dataset.source, rows=dataset.training, test=held_out, words=words),
         *_labels(dataset, say),
         *map(say.say, dataset.notes()),
     ]
@@ -75,8 +79,9 @@ def _data(run: Run, say: Catalogue) -> list[str]:
 def _labels(dataset: Dataset, say: Catalogue) -> Iterator[str]:
     """With their counts, so that a mistyped label stands out."""
     for column, labels in dataset.labels.items():
-        counts = [f"{label} ({count:,})" for label, count in sorted(Counter(labels.tolist()).items())]
-        yield say("summary.labels", column=column, labels=counts)
+        each = " ".join(labels).split() if dataset.sentence_length else labels.tolist()
+        counts = [f"{label} ({count:,})" for label, count in sorted(Counter(each).items())]
+        yield say("summary.labels", column=column, labels=first_few(counts, limits.CLASSES))
 
 
 def _descent(run: Run, say: Catalogue) -> list[str]:
@@ -96,6 +101,8 @@ def _descent(run: Run, say: Catalogue) -> list[str]:
     if problem.recipe.penalised:
         strength = typed(problem.dials[L2])
         lines.append(say("summary.penalty", strength=strength, units=penalty_units(problem, say)))
+    if problem.settings.is_layered:
+        lines.append(say("layers.tried_starts", count=TRIED_STARTS, seed=problem.settings.seed))
     if problem.batched:
         lines.append(say("summary.batches", size=problem.batch_size, steps=problem.steps_per_epoch))
     if terms := list(dict.fromkeys(text(column.term) for column in problem.scaling.columns)):

@@ -67,7 +67,9 @@ def _for_a_poor_run(run: Run) -> Iterator[Message]:
     ):
         yield Message("remedy.kink")
     elif (
-        problem.rows and not problem.is_curve and not problem.scaling.columns and problem.scaling_would_help()
+        problem.rows
+        and not (problem.is_curve or problem.scaling.columns or problem.settings.is_layered)
+        and problem.scaling_would_help()
     ):
         yield Message("remedy.unscaled")
     elif curvatures is not None and _SETTLING * curvatures[0] / curvatures[-1] > STEP_COUNTS[-1]:

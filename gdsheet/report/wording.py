@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from textwrap import shorten
 
+from gdsheet.algebra.arrays import is_array
 from gdsheet.algebra.expression import Equation, Expr, Kind, Op, Sym, operands, substitute, symbols, wrap
 from gdsheet.algebra.numerals import typed
 from gdsheet.algebra.simplify import tidy
@@ -12,6 +13,9 @@ from gdsheet.descent.reading import DEFAULT_ACTIVATION
 from gdsheet.descent.run import Run
 from gdsheet.locales import Catalogue, first_few
 from gdsheet.program.measures import Measure
+from gdsheet.program.network.model import LayeredModel
+from gdsheet.program.network.notation import equation_in_text
+from gdsheet.program.network.pictures import takes
 from gdsheet.program.problem import Problem
 
 # With more parameters than this, a fitted equation is too long to read as one line.
@@ -21,6 +25,8 @@ READABLE_PARAMETERS = 12
 def equation_text(equation: Equation) -> str:
     """With the target's own name on the left, as it is typed."""
     symbol, expr = equation
+    if is_array(equation):
+        return equation_in_text(equation)
     left = Sym(Kind.DATA, symbol.name) if symbol.kind == Kind.PREDICTION else symbol
     # A column may be called b, like the intercept.
     used = symbols(expr)
@@ -33,6 +39,8 @@ def model_lines(problem: Problem, say: Catalogue) -> list[str]:
     settings, model = problem.settings, problem.original
     if not problem.typed:
         return [f"E = {text(problem.recipe.objective)}"]
+    if isinstance(model, LayeredModel):
+        return [_layers_line(problem, model, say)]
     if (
         settings.model
         or len(problem.typed) == 1
@@ -54,6 +62,18 @@ def model_lines(problem: Problem, say: Catalogue) -> list[str]:
             target=problem.dataset.columns[-1],
         )
     ]
+
+
+def _layers_line(problem: Problem, model: LayeredModel, say: Catalogue) -> str:
+    dataset, network = problem.dataset, model.network
+    return say(
+        f"layers.model.{takes(network)}",
+        layers=" → ".join(map(str, network.layers)),
+        target=dataset.targets[0],
+        inputs=first_few(dataset.inputs, READABLE_PARAMETERS),
+        size=str(problem.settings.image),
+        words=len(dataset.levels.get(dataset.targets[0], ())),
+    )
 
 
 def over_rows(expr: Expr, bodies: Mapping[Sym, Expr]) -> Expr:
@@ -93,10 +113,14 @@ def title_of(problem: Problem, say: Catalogue) -> str:
 
 def baseline_key(problem: Problem) -> str:
     """Of the words for a model that ignores its inputs."""
+    if problem.dataset.sentence_length:
+        return "measure.commonest_word"
     return "measure.commonest" if problem.classes else "measure.mean"
 
 
 def measure_meaning(measure: Measure, problem: Problem, say: Catalogue) -> str:
+    if problem.dataset.sentence_length:
+        return say("measure.right_words")
     positive = problem.classes[-1] if problem.classes else ""
     return say(f"measure.{measure.name}.meaning", target=problem.dataset.targets, positive=positive)
 
@@ -121,6 +145,8 @@ def constant_meaning(symbol: Sym, problem: Problem, say: Catalogue) -> str:
 
 
 def penalty_units(problem: Problem, say: Catalogue) -> str:
+    if problem.settings.is_layered:
+        return say("layers.penalty_units")
     return say("summary.penalty_scaled" if problem.scaling.conversions else "summary.penalty_raw")
 
 

@@ -1,5 +1,6 @@
 """The whole workbook: which sheets it has, and what each takes from the others."""
 
+from collections.abc import Mapping
 from functools import partial
 
 from gdsheet.algebra.expression import Expr
@@ -7,6 +8,7 @@ from gdsheet.descent.plan import SHOWN, Plan, Way
 from gdsheet.descent.run import Run
 from gdsheet.methods.optimizers import RATE
 from gdsheet.program.function import FunctionProblem
+from gdsheet.program.network.model import LayeredModel
 from gdsheet.report.addresses import Addresses
 from gdsheet.workbook import function_book
 from gdsheet.workbook.cells import Scope
@@ -21,6 +23,7 @@ from gdsheet.workbook.sheets import (
     faults,
     guide,
     inspect,
+    play,
     quality,
     readings,
     result,
@@ -30,11 +33,12 @@ from gdsheet.workbook.sheets import (
 )
 from gdsheet.workbook.sheets.descent import Track
 from gdsheet.workbook.sheets.figures import Charts
+from gdsheet.workbook.sheets.layered_charts import of_layers
 from gdsheet.workbook.sheets.marks import Marks
 from gdsheet.workbook.sheets.start import Findings, Start
 from gdsheet.workbook.styles import NOTE
 from gdsheet.workbook.sums import FromProducts, InOneCell, Sums
-from gdsheet.workbook.xlsx.package import Package
+from gdsheet.workbook.xlsx.package import QUICK, SMALL, Package
 
 _TABS = ("start", "data", "steps", "descent", "inspect", "surface", "compare", "result")
 _FEW_PARAMETERS, _PRINTED_ROWS = 6, 85
@@ -50,8 +54,12 @@ def build_workbook(run: Run) -> Workbook:
         "exact": run.landscape.is_solvable or run.landscape.rival,
         "epochs": problem.batched,
         "testing": problem.test_rows,
+        "passes": problem.settings.is_layered,
+        "surface": not problem.settings.is_layered,
     }
-    tabs = [key for key in (*_TABS, "exact", "epochs", "testing", "workings") if optional.get(key, True)]
+    tabs = [
+        key for key in (*_TABS, "exact", "epochs", "testing", "passes", "workings") if optional.get(key, True)
+    ]
     return _Assembly(Setup(run, tabs)).workbook()
 
 
@@ -106,22 +114,30 @@ class _Assembly:
         shown = inspect.write(setup, table, main, self.rest)
 
         charts = Charts(setup, table, shown.point, final, main)
-        fit, *more = charts.fit(review.scope)
-        pictures = [fit, charts.loss(review.scope), *more, charts.weights() or charts.path()]
-        products = self.sums if isinstance(self.sums, FromProducts) else None
-        surface.write(setup, main.steps, final, *surface.of_a_table(setup, review, final, products))
+        if isinstance(model := setup.problem.model, LayeredModel):
+            pictures = of_layers(charts, model, review.scope)
+        else:
+            fit, *more = charts.fit(review.scope)
+            pictures = [fit, charts.loss(review.scope), *more, charts.weights() or charts.path()]
+            products = self.sums if isinstance(self.sums, FromProducts) else None
+            surface.write(setup, main.steps, final, *surface.of_a_table(setup, review, final, products))
         if setup.run.contenders:
             pictures.insert(0, compare.write(setup, self._track, charts))
         findings = Findings(review, sentence, best, warning, shown.gradient_check, pictures)
-        _put_start(Start(setup, findings), outcome, dict(final))
+        _put_start(Start(setup, findings), outcome, table, {"shown": dict(shown.point), "last": dict(final)})
         names = {key: sheet.name for key, sheet in setup.tabs.items()}
-        return Workbook(Package(setup.book), Addresses(partial(address_in, setup, main), names))
+        package = Package(setup.book, SMALL if setup.problem.is_layered else QUICK)
+        return Workbook(package, Addresses(partial(address_in, setup, main), names))
 
 
-def _put_start(start: Start, outcome: result.Result, final: Scope) -> None:
+def _put_start(
+    start: Start, outcome: result.Result, table: readings.Readings, moments: Mapping[str, Scope]
+) -> None:
     panel, problem = start.panel, start.problem
     few = len(problem.parameters) <= _FEW_PARAMETERS
-    start.opening("start.what", with_losses=not few)
+    start.opening("start.what")
+    has_prediction = play.write(panel, table, moments)
+    start.happened(with_losses=not few)
     start.controls.put(outcome.review.scope, "start.shown_aside")
     if few:
         panel.space()
@@ -134,7 +150,8 @@ def _put_start(start: Start, outcome: result.Result, final: Scope) -> None:
         panel, "try_spare" if problem.settings.spare_rows else "try_row" if problem.is_network else "try_data"
     )
     guide.mathematics(panel)
-    guide.prediction(panel, final)
+    if not has_prediction:
+        guide.prediction(panel, table, moments["last"])
     guide.colours(panel)
     guide.sheets(panel)
     panel.stack.print_to_here()

@@ -111,6 +111,11 @@ class Cells(Reference):
         return int(self.rows[1, 0] - self.rows[0, 0])
 
     @property
+    def pitch(self) -> int:
+        """How far apart a block's rows are."""
+        return int(np.diff(self.rows[0]).max(initial=1))
+
+    @property
     def span(self) -> Area:
         """The range along the last axis: within a block, that block's rows."""
         first, last = self.rows[..., :1], self.rows[..., -1:]

@@ -145,11 +145,13 @@ def choose(position: Expr, *options: Argument) -> Call:
 
 
 def join(*pieces: Argument) -> Call:
-    """Single texts, end to end."""
+    """Texts, end to end."""
 
     def compute(*values: Value) -> object:
-        texts = [np.ravel(value)[0] for value in values]
-        return "".join(texts) if all(isinstance(text, str) for text in texts) else np.nan
+        return np.frompyfunc(joined, len(values), 1)(*values)
+
+    def joined(*texts: object) -> object:
+        return "".join(map(str, texts)) if all(isinstance(text, str) for text in texts) else np.nan
 
     kept = [piece for piece in pieces if not (isinstance(piece, str) and not piece)]
     return formula("&".join(["{}"] * len(kept)), *kept, value=compute)

@@ -68,6 +68,7 @@ def build(run: Run) -> Workbook:
         setup, Findings(review, sentence, _answer(setup, review.scope), None, check.passed, pictures)
     )
     start.opening("start.what_function")
+    start.happened()
     start.controls.put(review.scope, "start.shown_function")
     start.panel.space()
     start.parameters()

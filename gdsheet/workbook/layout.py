@@ -82,7 +82,9 @@ class Places:
     def put_each(self, contents: Sequence[Content], style: Style = NUMBER) -> Cells:
         """A formula of its own in each."""
         cells = [self.at(place).put(content, style) for place, content in enumerate(contents)]
-        return self.holding(np.array([cell.value.item() for cell in cells]).reshape(self.rows.shape))
+        values = [cell.value.item() for cell in cells]
+        kind = object if any(isinstance(value, str) for value in values) else None
+        return self.holding(np.array(values, dtype=kind).reshape(self.rows.shape))
 
     def put_chain(self, first: Expr, later: Expr, style: Style) -> Cells:
         """A cell per step: one formula for step 0, and another, which looks back a step, for the rest."""
@@ -282,10 +284,10 @@ class Stack:
         self._is_bounded = bool(widths)
         sheet.widths.update(enumerate(widths, left))
 
-    def beside(self, gap: float = GAP) -> "Stack":
-        """Another stack from the same top, past the columns in use so far and a gap."""
+    def beside(self, gap: float = GAP, top: int | None = None) -> "Stack":
+        """Another stack by default from the same top, past the columns in use so far and a gap."""
         self.sheet.widths.setdefault(self.right + 1, gap)
-        return Stack(self.sheet, (), self.top, self.right + 2)
+        return Stack(self.sheet, (), top or self.top, self.right + 2)
 
     def below(self, *others: "Stack", widths: Sequence[float] = ()) -> "Stack":
         """Another stack, under this one and any others."""
@@ -360,6 +362,18 @@ class Stack:
     def charts(self, charts: Sequence[Chart], size: tuple[float, float]) -> None:
         """They take a column of their own, so nothing else goes on this stack."""
         self.right = self.left
+        self._draw(charts, self.top, size)
+
+    def charts_under(self, charts: Sequence[Chart], size: tuple[float, float]) -> None:
+        """Over the columns of what is above, which keep their widths."""
+        widths = dict(self.sheet.widths)
+        self._draw(charts, self.bottom + 1, size)
+        room, self.sheet.widths = self.sheet.width(self.left), widths
+        while sum(map(self.sheet.width, range(self.left, self.right + 1))) < room:
+            self.right += 1
+        self.sheet.reach(self.bottom, self.right)
+
+    def _draw(self, charts: Sequence[Chart], top: int, size: tuple[float, float]) -> None:
         book = self.sheet.book
         assert book.workings, "A chart needs somewhere to keep its points"
-        draw(self.sheet, [plotted(chart, book.workings) for chart in charts], self.top, self.left, size)
+        draw(self.sheet, [plotted(chart, book.workings) for chart in charts], top, self.left, size)

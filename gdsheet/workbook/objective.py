@@ -5,10 +5,13 @@ from functools import cached_property
 
 from gdsheet.algebra.axes import member, with_total
 from gdsheet.algebra.expression import Expr, Sym, substitute
+from gdsheet.algebra.simplify import add
 from gdsheet.methods.constants import L2
 from gdsheet.methods.optimizers import GRADIENT
+from gdsheet.program.network.training import LayeredRecipe
 from gdsheet.program.problem import Problem
-from gdsheet.workbook.cells import Cell, joined
+from gdsheet.workbook import formulas as f
+from gdsheet.workbook.cells import Cell, Reference, joined
 from gdsheet.workbook.layout import Stack
 from gdsheet.workbook.rows import in_cells
 from gdsheet.workbook.styles import INDEX
@@ -17,7 +20,17 @@ from gdsheet.workbook.words import Words
 
 
 def penalty_in_cells(problem: Problem, scope: Mapping[Sym, Expr]) -> Expr:
-    return in_cells(problem.recipe.penalty, scope, may_vanish=not problem.is_least_squares)
+    recipe = problem.recipe
+    if not isinstance(recipe, LayeredRecipe):
+        return in_cells(recipe.penalty, scope, may_vanish=not problem.is_least_squares)
+    # Hundreds of weights would overflow a formula. An array's free ones stand side by side.
+    free = set(problem.free)
+    squares: list[Expr] = []
+    for members in recipe.penalised_arrays.values():
+        if cells := [cell for p in members if p in free and isinstance(cell := scope[p], Reference)]:
+            squares.append(f.total(joined(cells) * joined(cells)))
+        squares += [scope[p] * scope[p] for p in members if p not in free]
+    return scope[L2] * add(*squares)
 
 
 class Objective:

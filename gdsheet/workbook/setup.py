@@ -1,6 +1,7 @@
 """What every sheet starts from: the run, the words, the plan, the input cells and the Workings sheet."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from gdsheet.workbook.objective import Objective
 from gdsheet.workbook.words import Words
 from gdsheet.workbook.xlsx.book import Book, Sheet
 
-_WORKING_TABS = ("exact", "epochs", "testing", "workings")
+_WORKING_TABS = ("exact", "epochs", "testing", "passes", "workings")
 
 
 class Setup:
@@ -50,6 +51,12 @@ class Setup:
     def tab(self, key: str, number: int = 0) -> Sheet:
         """The main descent's sheet is number 0. A contender's is made when it is asked for."""
         return self.book.sheet(f"{self.tabs[key].name} {number}", handout=False) if number else self.tabs[key]
+
+    @cached_property
+    def passes(self) -> Stack:
+        stack = Stack(self.tabs["passes"])
+        stack.title(self.say("passes.title"), self.say("passes.explanation"))
+        return stack
 
     def table(self, key: str, shape: int | tuple[int, int]) -> Listing:
         """A new table on Workings."""

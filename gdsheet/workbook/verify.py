@@ -3,7 +3,6 @@
 import re
 import tempfile
 import zipfile
-from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,7 +26,7 @@ ROUNDING = 1e-12
 ESTIMATE_TOLERANCE = 1e-4
 _LISTED = 10
 # What carries one step into the next: an anchored cell, or the sum of two.
-_CARRY = re.compile(rb'(<c r="([A-Z]+)\d+"[^>]*>)<f>\$[A-Z]+\$\d+(?:\+\$[A-Z]+\$\d+)?</f>')
+_CARRY = re.compile(rb'(<c r="[A-Z]+(\d+)"[^>]*>)<f>\$[A-Z]+\$(\d+)(?:\+\$[A-Z]+\$\d+)?</f>')
 
 
 class Difference(NamedTuple):
@@ -100,19 +99,23 @@ def _is_sheet(part: str) -> bool:
 
 
 def _pinned(path: Path, copy: Path, turn: int) -> Path:
-    """A copy in which every other carry down a column is just its stored value. Two turns check them all."""
+    """A copy in which every other step starts from its stored values. Two turns check them all."""
     with zipfile.ZipFile(path) as source, zipfile.ZipFile(copy, "w") as target:
         for part in source.namelist():
-            seen: Counter[bytes] = Counter()
-
-            def pin(carry: re.Match[bytes], seen: Counter[bytes] = seen) -> bytes:
-                seen[carry[2]] += 1
-                return carry[1] if seen[carry[2]] % 2 == turn else carry[0]
-
-            target.writestr(
-                part, _CARRY.sub(pin, source.read(part)) if _is_sheet(part) else source.read(part)
-            )
+            xml = source.read(part)
+            target.writestr(part, _with_steps_pinned(xml, turn) if _is_sheet(part) else xml)
     return copy
+
+
+def _with_steps_pinned(xml: bytes, turn: int) -> bytes:
+    tops = [0]  # the first row of each step: the next step is the first to read from there or below
+
+    def pin(carry: re.Match[bytes]) -> bytes:
+        if int(carry[3]) >= tops[-1]:
+            tops.append(int(carry[2]))
+        return carry[1] if len(tops) % 2 == turn else carry[0]
+
+    return _CARRY.sub(pin, xml)
 
 
 def differences(stored: Grids, found: Grids, loose: dict[str, str]) -> Iterator[Difference]:

@@ -87,6 +87,8 @@ class Words:
             )
         if symbol.kind == Kind.RESIDUAL:
             return f"{self.names[symbol]}\n{self.say('column.residual_is')}"
+        if symbol.kind == Kind.ROW_LOSS and expr is None:
+            return self.say("column.row_loss")
         if expr is None or symbol.kind not in (Kind.ROW_LOSS, Kind.TERM):
             return self.spell(symbol)
         if symbol.kind == Kind.ROW_LOSS and self.problem.loss.link:

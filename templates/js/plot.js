@@ -147,6 +147,16 @@ export class Plot {
   }
 
   /**
+   * Each above its point.
+   * @param {Point[]} points
+   * @param {string[]} names
+   */
+  names(points, names) {
+    const named = points.flatMap((point, index) => this.places([point]).map(([x, y]) => `<text class="weight" x="${x}" y="${y - 8}">${names[index]}</text>`));
+    return named.join("");
+  }
+
+  /**
    * At the frame's edge, for those of the points that are off the scale.
    * @param {Point[]} points
    * @param {string} style

@@ -61,6 +61,9 @@ class Moves(_Arithmetic):
     def describe(self, script: Script) -> Json:
         page, free, recipe = self.page, self.page.problem.free, self.page.problem.recipe
         is_small = len(free) <= SHOWN_PARAMETERS
+        squares = (
+            PENALTY if page.problem.settings.is_layered else recipe.penalty
+        )  # hundreds are too many to show
         rules = [symbol for symbol, _ in rules_of(page.run.optimizer, PARAMETERS)]
 
         def total(symbol: Sym, expr: Expr) -> Json:
@@ -78,9 +81,7 @@ class Moves(_Arithmetic):
 
         return {
             "loss": self.line(script, LOSS, LOSS),
-            "penalty": self.line(script, PENALTY, recipe.penalty, formula=False)
-            if recipe.penalised
-            else None,
+            "penalty": self.line(script, PENALTY, squares, formula=False) if recipe.penalised else None,
             "timing": [self.line(script, *equation) for equation in page.run.optimizer.timing[1:]],
             "parameters": [self.line(script, parameter, parameter) for parameter in free],
             "symbols": [page.math.printer(parameter) for parameter in free],

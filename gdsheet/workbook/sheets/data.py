@@ -85,7 +85,7 @@ class DataSheet:
         if name in dataset.numbers:
             self.sheet.accept([cells], self.say("input.number"))
         else:
-            self.sheet.widen(places.column, max(dataset.levels[name], key=len))
+            self.sheet.widen(places.column, max(dataset.labels[name], key=len))
         return Typed(
             name,
             places.on(listing.headings).at(0).holding().fixed,

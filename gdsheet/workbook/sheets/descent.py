@@ -13,6 +13,7 @@ from gdsheet.program.recipe import LOSS, PENALTY
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.cells import Cell, Scope, Value, as_stored, value_of
 from gdsheet.workbook.layout import Places, Stack, put_across
+from gdsheet.workbook.objective import penalty_in_cells
 from gdsheet.workbook.rows import Placed, in_cells
 from gdsheet.workbook.setup import Setup
 from gdsheet.workbook.styles import PLAIN, Style
@@ -46,6 +47,8 @@ def write(
 ) -> Placed:
     """The cells of each quantity at every step. `written` holds those of the Steps sheet."""
     say, columns = setup.say, _columns(setup, run)
+    if setup.problem.is_layered:  # its updates stay beside their matrices
+        columns = [column for column in columns if column.expr is None]
     detail = len(written[LOSS]) if written else 0
     stack = Stack(sheet)
     key = "explanation_compact" if detail <= run.steps else "explanation"
@@ -72,7 +75,9 @@ def write(
 
     head = listing.rows[:detail]
     for column in columns:
-        if column.symbol in (PENALTY, STEP_RATE) and column.expr:
+        if column.symbol == PENALTY:
+            places[PENALTY].put(penalty_in_cells(setup.problem, known), column.role.cell)
+        elif column.symbol == STEP_RATE and column.expr:
             places[column.symbol].put(in_cells(column.expr, known, may_vanish=True), column.role.cell)
         elif written:
             places[column.symbol].on(head).put(written[column.symbol].loose, column.role.cell)

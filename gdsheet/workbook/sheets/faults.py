@@ -1,12 +1,14 @@
 """What a careless edit can break, and how to mend it. Any of these takes the place of the verdict."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from gdsheet.algebra.axes import total
 from gdsheet.algebra.expression import ONE, Expr, Kind, Sym, call
-from gdsheet.algebra.logic import above, at_most, cases, equal, fails, holds
+from gdsheet.algebra.logic import above, all_of, at_most, cases, equal, fails, holds
 from gdsheet.algebra.simplify import add
+from gdsheet.program.dataset import Code
 from gdsheet.program.recipe import ROWS
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.cells import Cell, Cells, Name, value_of
@@ -35,6 +37,8 @@ def in_the_table(setup: Setup, typed: TypedTable, readings: Readings) -> Cell:
         usable = equal(_zeros_and_ones(readings.switch), _filled(readings.switch))
         lines.append((typed.switch.name, {**_in_place(typed.switch, first), "switch": usable}))
         lines.append(("", {"empty": above(setup.scope[ROWS], 0)}))
+    if readings.overlay:
+        lines.append(("", {"overlay": readings.overlay.is_whole}))
     lines += [(name, {"label_gone": test}) for name, test in _labels_occur(setup, readings).items()]
     lines += [
         (
@@ -73,7 +77,9 @@ def _first_fault(setup: Setup, key: str, lines: Sequence[tuple[str, Checks]], ot
     rows = len(setup.problem.dataset) + setup.problem.settings.spare_rows
     messages = [
         f.fill_in(
-            say.pieces(f"fault.{kind}", rows=rows, last=setup.run.steps),
+            say.pieces(
+                f"fault.{kind}", rows=rows, last=setup.run.steps, words=setup.problem.dataset.sentence_length
+            ),
             name=name,
         )
         for kind in kinds
@@ -110,6 +116,8 @@ def _of_column(setup: Setup, column: Typed, first: Cell, readings: Readings) -> 
     checks["added"] = at_most(f.formula("COUNTA({})", column.cells, value=count + 1) - 1, filled)
     if not problem.settings.spare_rows:
         checks["blank"] = equal(filled, count)
+    if problem.dataset.sentence_length:
+        return checks | _of_sentences(setup, readings)
     if column.name in problem.dataset.levels:
         return checks | {"label": equal(readings.known_labels(column.name), filled)}
     checks["text"] = equal(f.formula("COUNT({})", cells.whole, value=count), filled)
@@ -118,6 +126,25 @@ def _of_column(setup: Setup, column: Typed, first: Cell, readings: Readings) -> 
     elif column.name in problem.dataset.targets and problem.loss.link:
         checks["share"] = equal(f.formula('COUNTIFS({0},">=0",{0},"<=1")', cells.whole, value=count), filled)
     return checks
+
+
+def _of_sentences(setup: Setup, readings: Readings) -> Checks:
+    dataset = setup.problem.dataset
+    words = [readings.coded[code] for code in dataset.codes.values()]
+    known = add(*(f.total(above(readings.columns[code].whole, 0)) for code in dataset.codes))
+    spaces = f.formula(
+        'SUMPRODUCT(LEN({0})-LEN(SUBSTITUTE({0}," ","")))',
+        readings.coded[Code(dataset.targets[0])].whole,
+        value=lambda texts: float(sum(text.count(" ") for text in texts)),
+    )
+    typed = add(*map(_filled, words))
+    return {
+        "word": equal(known, typed),
+        "length": all_of(
+            equal(_filled(words[1]), _filled(words[0])),
+            equal(replace(spaces, is_matrix=True) + _filled(words[0]), typed),
+        ),
+    }
 
 
 def _labels_occur(setup: Setup, readings: Readings) -> Mapping[str, Expr]:

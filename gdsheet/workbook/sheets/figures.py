@@ -16,6 +16,7 @@ from gdsheet.program.convergence import by_least_squares
 from gdsheet.program.figures import ROW_NUMBER, STEP_NUMBER, Figure, Look, Over, Series, Span, Tone
 from gdsheet.program.thinning import DRAWN_ROWS, drawn_steps, spread_out
 from gdsheet.workbook import formulas as f
+from gdsheet.workbook.arrays.passes import leading_to
 from gdsheet.workbook.cells import Cell, Cells, Scope
 from gdsheet.workbook.layout import Listing
 from gdsheet.workbook.rows import add_rows
@@ -50,7 +51,7 @@ class Points:
     def expr(self, expr: Expr, moment: str = "", point: Mapping[Sym, Expr] | None = None) -> Expr:
         """With the parameters at a point, which `moment` names."""
         scope = self._scopes.setdefault(moment, {**self._given, **(point or {})})
-        equations = self.setup.problem.program.needed(symbols(expr), scope)
+        equations = leading_to(self.setup, symbols(expr), scope)
         scope |= add_rows(self.listing, self.setup.words.columns(equations), scope)
         return substitute(expr, scope)
 

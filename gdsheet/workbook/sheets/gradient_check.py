@@ -11,7 +11,9 @@ from gdsheet.algebra.simplify import mul
 from gdsheet.methods.optimizers import GRADIENT
 from gdsheet.program.problem import Problem
 from gdsheet.program.recipe import ROW_LOSS
+from gdsheet.program.thinning import spread_out
 from gdsheet.workbook import formulas as f
+from gdsheet.workbook.arrays.passes import put_losses
 from gdsheet.workbook.cells import Cell, Cells, Scope
 from gdsheet.workbook.layout import Heading, Stack, area
 from gdsheet.workbook.rows import RowSet, add_rows
@@ -25,6 +27,7 @@ _COLUMNS = ("parameter", "gradient", "estimate", "agrees", "nudge", "up", "down"
 _ALL_DIGITS = NUMBER.but(tidy=False, format="[<0.01]0.000000E+00;[<100000]0.0000000;0.000000E+00")
 # `verify` allows these cells more rounding, as they divide a tiny difference by a tiny step.
 ESTIMATES = "finite_differences"
+_BUDGET = 60_000  # cells
 
 Used = Mapping[Sym, tuple[Expr, Expr]]  # each gradient as Inspect works it out, and as the descent used it
 
@@ -33,7 +36,11 @@ class Check:
     """Takes its place on the sheet at once, and is filled when the shown step has been worked out."""
 
     def __init__(self, setup: Setup, stack: Stack, *, of_one_row: bool) -> None:
-        self.setup, self.stack, self.free = setup, stack, setup.problem.free
+        self.setup, self.stack, self.free = (
+            setup,
+            stack,
+            _checked(setup) if of_one_row else setup.problem.free,
+        )
         stack.line().band(
             setup.say("check.title_row" if of_one_row else "check.title"), SECTION, len(_COLUMNS)
         )
@@ -76,22 +83,31 @@ class Check:
     def for_one_row(self, row: Scope, used: Used, first_loss: Expr) -> Cell:
         """A network does not fit into one cell, so each nudge gets a forward pass of its own on Workings."""
         setup, free, count = self.setup, self.free, len(self.free)
-        nudges = self._put_nudges(row)
-        listing = setup.table("nudged", 3 * count)
-        listing.name(
-            setup.say("check.parameter"), [p.name + change for change in ("", " + h", " − h") for p in free]
-        )
+        nudges, every = self._put_nudges(row), setup.problem.free
+        names = [p.name for p in every] + [p.name + change for change in (" + h", " − h") for p in free]
+        table = setup.table("nudges", len(names))
+        table.name(setup.say("check.parameter"), names)
         ups, downs = self._moved(row, nudges)
-        values = listing.column(setup.say("workings.value")).put_each([*(row[p] for p in free), *ups, *downs])
-        passes = np.arange(3 * count)
+        values = table.column(setup.say("workings.value")).put_each([*(row[p] for p in every), *ups, *downs])
+        # The last pass nudges nothing.
+        passes = np.arange(2 * count + 1)[:, None]
+        nudged = np.array([*map(every.index, free)] * 2 + [-1])[:, None]
         point = {
-            p: values[np.where(passes % count == place, passes, place)].fixed for place, p in enumerate(free)
+            p: values[np.where(nudged == place, len(every) + passes, place)].fixed
+            for place, p in enumerate(every)
         }
-        columns = setup.words.given + setup.words.columns(setup.recipe.scoring)
-        losses = add_rows(listing, columns, {**row, **point})[ROW_LOSS]
-        moved = [[losses.at(first + place) for place in range(count)] for first in (count, 2 * count)]
+        listing = setup.table("nudged", (len(passes), 1))
+        listing.name(setup.say("check.parameter"), [*names[len(every) :], ""])
+        data = add_rows(
+            setup.table("checked_row", 1),
+            [setup.words.column(s) for s in setup.problem.columns if s in row],
+            row,
+        )
+        given = {**setup.scope, **{symbol: cells.at(0) for symbol, cells in data.items()}, **point}
+        losses = put_losses(setup, listing, "nudged", given)[ROW_LOSS]
+        moved = [[losses.at(first + place) for place in range(count)] for first in (0, count)]
         gradients = [mul(setup.recipe.gain, row[of(Kind.TERM, p)]) for p in free]
-        return self._put_outcome(losses.at(0), gradients, nudges, moved, used, first_loss)
+        return self._put_outcome(losses.at(-1), gradients, nudges, moved, used, first_loss)
 
     def _put_nudges(self, scope: Scope) -> Cells:
         names = [self.setup.words.parameter(parameter) for parameter in self.free]
@@ -146,6 +162,12 @@ class Check:
         highlight(self.stack.sheet, column, f"NOT({agreed.at(0).local})", fill=BAD)
         self.passed = foot["agrees"].put(passed, PLAIN.but(bold=True, align="right")).fixed
         return self.passed
+
+
+def _checked(setup: Setup) -> list[Sym]:
+    """Each takes two forward passes, so of a large network an even spread has to do."""
+    free = setup.problem.free
+    return [free[place] for place in spread_out(len(free), max(12, _BUDGET // (2 * setup.plan.one_pass)))]
 
 
 def natural_sizes(problem: Problem) -> dict[Sym, float]:

@@ -1,19 +1,23 @@
 """The lower half of Start: how a step works, a prediction box, things to try, and the way around."""
 
+from collections.abc import Sequence
+
 from gdsheet.algebra.axes import member
-from gdsheet.algebra.expression import Expr, Kind, Sym
-from gdsheet.algebra.logic import all_of
+from gdsheet.algebra.expression import Expr, Kind, Sym, call
 from gdsheet.algebra.simplify import add, tidy
 from gdsheet.algebra.to_text import text
+from gdsheet.locales import first_few
 from gdsheet.methods.optimizers import GRADIENT, RATE, before
 from gdsheet.program.measures import PREDICTED_CLASS
 from gdsheet.program.recipe import ROW_LOSS
 from gdsheet.report.wording import model_lines, over_rows, penalty_units, units_text
 from gdsheet.workbook import formulas as f
-from gdsheet.workbook.cells import Scope
+from gdsheet.workbook.arrays.passes import through_layers
+from gdsheet.workbook.cells import Cell, Scope
 from gdsheet.workbook.sheets.figures import Points
 from gdsheet.workbook.sheets.panel import Panel
-from gdsheet.workbook.styles import INPUT, NOTE, PLAIN, PROSE, Role
+from gdsheet.workbook.sheets.readings import Readings
+from gdsheet.workbook.styles import INDEX, INPUT, LABEL, NOTE, PLAIN, PROSE, Role
 
 _MOST_GRADIENTS, _LONGEST_GRADIENT = 4, 120
 
@@ -39,8 +43,12 @@ def mathematics(panel: Panel) -> None:
     if recipe.penalised:
         panel.sentence(say("quantity.penalty"), say("start.penalty_words", units=penalty_units(problem, say)))
     gradients = [member(GRADIENT, parameter) for parameter in problem.free[: _MOST_GRADIENTS + 1]]
-    lines = [f"{text(g)} = {words.spell(over_rows(recipe.totals[g], dict(recipe.terms)))}" for g in gradients]
-    if len(lines) > _MOST_GRADIENTS or max(map(len, lines)) > _LONGEST_GRADIENT:
+    lines = [
+        f"{text(g)} = {words.spell(over_rows(recipe.totals[g], dict(recipe.terms)))}"
+        for g in gradients
+        if recipe.terms
+    ]
+    if not lines or len(lines) > _MOST_GRADIENTS or max(map(len, lines)) > _LONGEST_GRADIENT:
         lines = [say("start.gradient_network" if problem.is_network else "start.gradient_many")]
         lines += [say("start.gradient_penalty")] if recipe.penalised else []
     if problem.design and recipe.backward:
@@ -65,39 +73,72 @@ def update(panel: Panel) -> None:
     )
 
 
-def prediction(panel: Panel, final: Scope) -> None:
-    setup, say = panel.setup, panel.say
-    problem, dataset = setup.problem, setup.problem.dataset
+def prediction(panel: Panel, readings: Readings, final: Scope) -> None:
+    say, problem, dataset = panel.say, panel.setup.problem, panel.setup.problem.dataset
     panel.section("predict")
-    typed: dict[str, Expr] = {}
-    usable: list[Expr] = []
+    typed: dict[str, Cell] = {}
+    inputs: Scope = {}
+    complaints: list[tuple[Expr, str]] = []
     for name in dataset.inputs:
         if name in dataset.numbers:
             typed[name] = cell = panel.cell(name, dataset.numbers[name][0], INPUT)
             panel.stack.sheet.accept([cell], say("input.number"))
-            usable.append(f.formula("ISNUMBER({})", typed[name], value=1.0))
-        else:
-            typed[name] = panel.cell(name, dataset.labels[name][0], INPUT)
-            usable.append(add(*(f.is_label(typed[name], label) for label in dataset.levels[name])))
-    inputs: Scope = {}
+            complaints.append((f.formula("ISNUMBER({})", cell, value=1.0), say("play.no_number", name=name)))
+            continue
+        typed[name], labels = panel.cell(name, dataset.labels[name][0], INPUT), dataset.levels[name]
+        is_known = (
+            readings.coding.number(name, typed[name])
+            if name in dataset.numbered
+            else add(*(f.is_label(typed[name], label) for label in labels))
+        )
+        complaints.append((is_known, say("play.unknown_label", name=name, labels=first_few(labels, 6))))
+    for name, entry in typed.items():
+        panel.setup.book.define(f"input_{name}", entry)
     for symbol in problem.original.inputs:
-        column, label = (symbol.name, None) if symbol.name in typed else dataset.indicators[symbol]
-        inputs[symbol] = typed[column] if label is None else f.is_label(typed[column], label)
-    points = Points(setup, setup.table("prediction", 1), inputs)
-    complete = points.listing.add(say("workings.complete"), all_of(*usable) if usable else 1.0).at(0)
+        if code := dataset.codes.get(symbol):
+            inputs[symbol] = call("max", readings.coding.number(code.column, typed[code.column]), 1)
+        elif symbol.name in typed:
+            inputs[symbol] = typed[symbol.name]
+        else:
+            column, label = dataset.indicators[symbol]
+            inputs[symbol] = f.is_label(typed[column], label)
+    listing = panel.setup.table("complaints", len(complaints) or 1)
+    messages = listing.column(say("workings.first_fault")).put_each(
+        [f.either(test, "", text) for test, text in complaints] or [""], LABEL
+    )
+    faulty = listing.add(say("workings.is_faulty"), f.formula('IF({}="",0,1)', messages, value=0.0), INDEX)
+    predictions(panel, final, inputs, f.or_else(f.index(messages.whole, f.match(1, faulty.whole)), ""))
+
+
+def predictions(
+    panel: Panel, final: Scope, inputs: Scope, complaint: Expr, more: Sequence[Sym] = ()
+) -> Scope:
+    """A line for each prediction, or else the complaint if there is one. The result has the `more` arrays."""
+    setup, say, problem = panel.setup, panel.say, panel.setup.problem
+    outputs = problem.model.predictions
+    worked = through_layers(setup, "prediction", (1,), {**setup.scope, **final, **inputs}, [*outputs, *more])
+    points = Points(setup, setup.table("prediction", 1), inputs | worked)
+    message = points.listing.add(say("workings.first_fault"), complaint, LABEL).at(0)
+    usable = f.formula('{}=""', message, value=1.0)
+
+    style = Role.FORWARD.strong.but(tidy=False, format="0.0%") if problem.classes else Role.FORWARD.strong
 
     def worked_out(symbol: Sym) -> Expr:
         return points.column(symbol, "last", final).at(0)
 
-    predictions = problem.model.predictions
     for symbol, label in zip(
-        predictions, problem.classes[-len(predictions) :] or [p.name for p in predictions], strict=True
+        outputs, problem.classes[-len(outputs) :] or [p.name for p in outputs], strict=True
     ):
         key = "start.probability" if problem.classes else "start.predicted"
-        panel.cell(say(key, name=label), f.either(complete, worked_out(symbol), "—"), Role.FORWARD.strong)
+        _, line = panel.labelled(say(key, name=label))
+        cell = line.put(f.either(usable, worked_out(symbol), "—"), style)
+        setup.book.define(f"{'probability' if problem.classes else 'predicted'}_{label}", cell)
     if problem.classes:
-        likeliest = f.either(complete, f.choose(worked_out(PREDICTED_CLASS), *problem.classes), "—")
-        panel.cell(say("start.class"), likeliest, Role.FORWARD.strong.but(tidy=False))
+        likeliest = f.either(usable, f.choose(worked_out(PREDICTED_CLASS), *problem.classes), "—")
+        _, line = panel.labelled(say("start.class"))
+        setup.book.define("predicted_class", line.put(likeliest, Role.FORWARD.strong.but(tidy=False)))
+    setup.book.define("prediction_message", line.paragraph(message, NOTE.but(wrap=False)))
+    return worked
 
 
 def things_to_try(panel: Panel, third: str) -> None:

@@ -9,24 +9,26 @@ from gdsheet.algebra.axes import ROW, member, with_sums
 from gdsheet.algebra.expression import ONE, Expr, Sym, substitute
 from gdsheet.algebra.logic import above, when
 from gdsheet.methods.optimizers import GRADIENT, PARAMETERS, UPDATE
-from gdsheet.program.layers import layers_of
+from gdsheet.program.network.training import LayeredRecipe
 from gdsheet.program.recipe import LOSS, PENALTY, ROWS
 from gdsheet.workbook import formulas as f
+from gdsheet.workbook.arrays import captions
+from gdsheet.workbook.arrays.block import LayeredBlock
+from gdsheet.workbook.arrays.titles import Titles
 from gdsheet.workbook.block import Block, working_columns
 from gdsheet.workbook.cells import Cell, Cells, Scope
 from gdsheet.workbook.layout import Stack, area
 from gdsheet.workbook.rows import Placed, RowSet
 from gdsheet.workbook.setup import Setup
-from gdsheet.workbook.sheets import matrices
+from gdsheet.workbook.sheets import close_up
+from gdsheet.workbook.sheets.batches import ORDER, looked_up
 from gdsheet.workbook.sheets.descent import Track
 from gdsheet.workbook.sheets.gradient_check import Check
 from gdsheet.workbook.sheets.readings import Readings
-from gdsheet.workbook.sheets.steps import ORDER, looked_up
 from gdsheet.workbook.styles import INDEX, INPUT, Role
 from gdsheet.workbook.sums import Sums
 from gdsheet.workbook.words import Column
 from gdsheet.workbook.xlsx.appearance import blank_unused
-from gdsheet.workbook.xlsx.book import COLUMN_WIDTH
 
 
 class Shown(NamedTuple):
@@ -36,7 +38,7 @@ class Shown(NamedTuple):
 
 def write(setup: Setup, readings: Readings, track: Track, rest: Sums | None) -> Shown:
     say, problem, plan, sheet = setup.say, setup.problem, setup.plan, setup.tabs["inspect"]
-    layers = layers_of(problem.model) if plan.inlined is None and len(setup.recipe.forward) > 1 else []
+    layers = problem.in_arrays if plan.inlined is None else None
     head = Stack(sheet)
     head.title(say("inspect.title"), say("inspect.explanation_network" if layers else "inspect.explanation"))
     controls = head.line()
@@ -56,31 +58,56 @@ def write(setup: Setup, readings: Readings, track: Track, rest: Sums | None) -> 
         )
         chosen = setup.book.define("shown_row", cell)
 
-    # A network opens on its matrices, with the check beside them. Other models open on the check.
+    parameters = {p: at_shown_step(p) for p in problem.free}
+    # A layered model opens on its matrices, with the check beside them. Other models open on the check.
     left, one_row = head.below(), {}
     if layers and chosen:
-        given = looked_up(readings, f.index(numbers.used.whole, chosen) if numbers else chosen)
-        one_row = matrices.put(
-            setup, left, layers, {**setup.scope, **given, **{p: at_shown_step(p) for p in problem.free}}
-        )
-    check = Check(setup, left.beside(COLUMN_WIDTH) if layers else left, of_one_row=chosen is not None)
-    below = left.below(check.stack)
+        number = f.index(numbers.used.whole, chosen) if numbers else chosen
+        one_row = close_up.put(setup, left, layers, readings, number, parameters)
+        sheet.printed_rows, sheet.printed_columns = left.bottom, left.right
     sheet.handout = bool(layers)  # otherwise it would repeat Steps
-    if layers:
-        sheet.printed_rows, sheet.printed_columns = below.bottom, check.stack.right
-    below.line()
-
-    point, placed, scope = _put_block(
-        setup, below, readings, numbers, rest, {p: at_shown_step(p) for p in problem.free}
-    )
+    if layers and problem.is_layered:
+        point, placed = _put_layers(setup, left, layers, readings, numbers, parameters)
+        check, scope = Check(setup, left.beside(), of_one_row=True), setup.scope
+    else:
+        check = Check(setup, left.beside() if layers else left, of_one_row=chosen is not None)
+        check.stack.line()
+        point, placed, scope = _put_block(setup, check.stack, readings, numbers, rest, parameters)
     used = {p: (placed[member(GRADIENT, p)].at(0), at_shown_step(member(GRADIENT, p))) for p in problem.free}
     first_loss = track.marks[LOSS].at(0)
     if chosen is None:
         return Shown(point, check.over_rows(RowSet.of(placed, slice(None)), scope, used, first_loss))
-    row: Scope = {
+    row = one_row or {
         s: f.index(cells.whole, chosen) for s, cells in placed.items() if s not in setup.recipe.totals
     }
-    return Shown(point, check.for_one_row({**scope, **row, **one_row, **point}, used, first_loss))
+    return Shown(point, check.for_one_row({**scope, **row, **point}, used, first_loss))
+
+
+def _put_layers(
+    setup: Setup,
+    stack: Stack,
+    recipe: LayeredRecipe,
+    readings: Readings,
+    batch: "_Batch | None",
+    parameters: Scope,
+) -> tuple[dict[Sym, Cell], Placed]:
+    """All of the step's rows, worked out afresh, so that the check notices a broken formula on Steps."""
+    size, views = setup.plan.batch_rows, {PARAMETERS: "", GRADIENT: setup.say("column.gradient")}
+    weighted = readings.counted is not None or (batch is not None and setup.problem.rows % size > 0)
+    stack.line()
+    block = LayeredBlock(Titles(setup.words), recipe, stack, (1, size), views, weighted=weighted)
+    block.put_title([setup.say("bands.every_row")])
+    point = block.put_point(parameters)
+    numbers = captions.number_places(block).put(batch.listed if batch else np.arange(1, size + 1), INDEX)
+    data: Scope = {symbol: cells[:size] for symbol, cells in readings.columns.items()}
+    if batch:
+        data = {**looked_up(readings, batch.used), ROW: when(above(numbers, 0), 1, 0)}
+    scope = block.put_rows({**setup.scope, **data, **point})
+    scope[ROWS] = block.put_count(block.field("N"), scope, numbers).fixed
+    block.put_loss(block.field(setup.say("word.loss") + " E"), scope)
+    gradients = block.put_gradients(scope)
+    captions.finish(block, readings.coding, scope, numbers)
+    return {parameter: cells.at(0) for parameter, cells in point.items()}, gradients
 
 
 class _Batch(NamedTuple):
@@ -91,7 +118,9 @@ class _Batch(NamedTuple):
 def _numbers_of_batch(setup: Setup, order: Cells) -> _Batch:
     listing = setup.table("batch", order.rows.shape[1])
     place = listing.count("", np.arange(1, len(listing.rows) + 1))
-    position = order.stride * setup.shown_step + place
+    position = order.stride * setup.shown_step + (
+        place if order.pitch == 1 else order.pitch * (place - 1) + 1
+    )
     listed = listing.count(
         "i", f.formula("N(INDEX({},{}))", order.whole, position, value=order.value[setup.shown_step.value])
     )

@@ -8,9 +8,10 @@ from gdsheet.descent.run import Run
 from gdsheet.methods.optimizers import STEP_NUMBER
 from gdsheet.program.generalisation import TEST_LOSS
 from gdsheet.program.recipe import LOSS, ROWS
+from gdsheet.workbook.arrays.passes import put_losses
 from gdsheet.workbook.cells import Scope
 from gdsheet.workbook.layout import NARROW, Heading, Places, Stack
-from gdsheet.workbook.rows import Placed, RowSet, add_rows
+from gdsheet.workbook.rows import Placed, RowSet
 from gdsheet.workbook.setup import Setup
 from gdsheet.workbook.sheets.readings import Readings
 from gdsheet.workbook.styles import INDEX, Role
@@ -44,6 +45,7 @@ class Marks:
     def _open(self, key: str) -> Places:
         """Gives the column for the steps' numbers."""
         say = self.setup.say
+        self.key = key
         self.head.title(say(f"{key}.title"), say(f"{key}.explanation"))
         self.left = self.head.below()
         self.listing = self.left.listing(self.steps.shape, groups=True)
@@ -56,7 +58,8 @@ class Marks:
             return substitute(with_total(fit, sums.losses(self.point)), self.scope)
         data = {symbol: cells[rows] for symbol, cells in self.readings.columns.items()}
         listing = self.left.beside().listing((len(self.steps), len(data[ONE])), groups=True)
-        listing.count(setup.say("word.step"), self.steps)
+        opens_a_block = np.arange(len(data[ONE])) == 0
+        listing.column(setup.say("word.step")).put(self.steps, INDEX, where=opens_a_block)
         listing.count("i", np.arange(1, len(self.readings.columns[ONE]) + 1)[rows])
-        placed = add_rows(listing, setup.words.columns(setup.recipe.scoring), {**self.scope, **data})
+        placed = put_losses(setup, listing, self.key, {**self.scope, **data})
         return RowSet.of_blocks(placed).summed(fit, self.scope)

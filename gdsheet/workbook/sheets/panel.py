@@ -1,16 +1,31 @@
 """The kinds of line that Start is made of."""
 
+from collections.abc import Sequence
+
 from gdsheet.workbook.cells import Cell
 from gdsheet.workbook.layout import Line, Stack
 from gdsheet.workbook.setup import Setup
 from gdsheet.workbook.styles import NOTE, PROSE, SECTION, Style
 from gdsheet.workbook.xlsx.book import Content
+from gdsheet.workbook.xlsx.charts import Chart
 
 
 class Panel:
     def __init__(self, setup: Setup) -> None:
         self.setup, self.say = setup, setup.say
         self.stack = Stack(setup.tabs["start"], widths=[26, 16, 16, 16, 16])
+        self._gallery: Stack | None = None
+
+    def gallery(self) -> Stack:
+        """To the right, level with the next line. The charts then go under it."""
+        self._gallery = self.stack.beside(gap=1, top=self.stack.bottom + 1)
+        return self._gallery
+
+    def charts(self, charts: Sequence[Chart], size: tuple[float, float]) -> None:
+        if self._gallery:
+            self._gallery.charts_under(charts, size)
+        else:
+            self.stack.beside().charts(charts, size)
 
     def paragraph(self, text: str, style: Style = PROSE) -> None:
         self.stack.line().paragraph(text, style)
@@ -37,5 +52,5 @@ class Panel:
     def aside(self, line: Line, words: str) -> None:
         line.paragraph(" " + words, NOTE)
 
-    def sentence(self, label: str, content: Content, style: Style = PROSE, longest: str = "") -> None:
-        self.labelled(label)[1].paragraph(content, style, longest)
+    def sentence(self, label: str, content: Content, style: Style = PROSE, longest: str = "") -> Cell:
+        return self.labelled(label)[1].paragraph(content, style, longest).fixed

@@ -6,11 +6,17 @@ import numpy as np
 
 from gdsheet.algebra.axes import ROW
 from gdsheet.algebra.expression import ONE, Expr, Sym, substitute
-from gdsheet.algebra.logic import all_of, when
+from gdsheet.algebra.logic import above, all_of, when
 from gdsheet.descent.plan import WIDE
+from gdsheet.program.dataset import Code
+from gdsheet.program.network.model import LayeredModel
+from gdsheet.program.network.pictures import all_pairs
 from gdsheet.program.ranges import MatrixForm
-from gdsheet.program.recipe import COUNT, ROWS
+from gdsheet.program.recipe import ROWS
 from gdsheet.workbook import formulas as f
+from gdsheet.workbook.arrays import coding
+from gdsheet.workbook.arrays.coding import Coding
+from gdsheet.workbook.arrays.overlay import Overlay
 from gdsheet.workbook.cells import Cells, Scope, joined, side_by_side
 from gdsheet.workbook.layout import put_across
 from gdsheet.workbook.rows import Placed, RowSet
@@ -38,6 +44,9 @@ class Readings:
             symbol: setup.workings.line()
             for symbol in (ROWS, *(s for c in problem.scaling.columns for s, _ in c.statistics))
         }
+        self.overlay: Overlay | None = None
+        self.coding = Coding(setup)
+        self.coded: dict[Code, Cells] = {}  # the text behind each label's or word's number
         self._listing = setup.table("readings", len(typed.columns[0].values))
         self._numbers = self._listing.count("i", np.arange(1, len(self._listing.rows) + 1))
         self.switch = self._read(typed.switch) if typed.switch else None
@@ -57,7 +66,7 @@ class Readings:
                 column.symbol, self._listing.add(setup.words.heading(column.symbol), scaled, _TIDY), "scaled_"
             )
         self._keep(ONE, self._listing.add("1", 1.0, _PLAIN), "ones")
-        count = lines[ROWS].field("N", training.summed(COUNT.expr, {}), INDEX)
+        count = lines[ROWS].field("N", training.summed(setup.recipe.count.expr, {}), INDEX)
         setup.scope[ROWS] = setup.book.define("N_rows", count)
         for symbol, expr in statistics.items():
             lines[symbol].field(setup.words.spell(symbol), training.summed(expr, setup.scope))
@@ -128,9 +137,13 @@ class Readings:
 
     def _put_columns(self, sources: dict[str, Cells]) -> None:
         problem = self.setup.problem
-        for symbol in (*problem.original.targets, *problem.original.inputs):
+        for symbol in dict.fromkeys(
+            [*problem.dataset.codes, *problem.original.targets, *problem.original.inputs]
+        ):
             if symbol.name in sources:
-                cells = sources[symbol.name]
+                cells = self._as_overlaid(symbol, sources[symbol.name])
+            elif code := problem.dataset.codes.get(symbol):
+                cells = self._put_number(symbol, code, sources[code.column])
             else:
                 column, label = problem.dataset.indicators[symbol]
                 cells = self._listing.add(
@@ -138,17 +151,46 @@ class Readings:
                 )
             self._keep(symbol, cells, "rows_")
 
+    def _as_overlaid(self, symbol: Sym, cells: Cells) -> Cells:
+        problem = self.setup.problem
+        pairs = (
+            all_pairs(problem.model) if isinstance(problem.model, LayeredModel) and not self.switch else None
+        )
+        if pairs is None:
+            return cells
+        numbers = [self.columns[code] for code in problem.dataset.codes]
+        self.overlay = Overlay(self.setup, self.coding, pairs, numbers, cells)
+        return self._listing.add(
+            self.setup.say("data_sheet.as_used", name=symbol.name), self.overlay.used, _PLAIN
+        )
+
+    def _put_number(self, symbol: Sym, code: Code, source: Cells) -> Cells:
+        if code.position:
+            if (whole := Code(code.column)) not in self.coded:
+                self.coded[whole] = self._listing.add(code.column, coding.tidied(source), _PLAIN)
+            longest = max(map(len, source.value))
+            source = self._listing.add(
+                symbol.name, coding.word(self.coded[whole], code.position, longest), _PLAIN
+            )
+        self.coded[code] = source
+        return self._listing.add(symbol.name, self.coding.number(code.column, source), INDEX)
+
     def _keep(self, symbol: Sym, cells: Cells, prefix: str) -> None:
         """Named ranges make one-cell sums readable. Those of a wide table's inputs are never used alone."""
         self.columns[symbol] = cells
-        name = prefix + symbol.name if prefix.endswith("_") else prefix
+        name = prefix + symbol.name.replace(" #", "_number") if prefix.endswith("_") else prefix
         is_input = symbol in (*self.setup.problem.model.inputs, *self.setup.problem.original.inputs)
         if len(name) < 30 and not (is_input and len(self.read) > WIDE):
             self.named[symbol] = self.setup.book.define(name, cells[self.training].whole)
 
     def known_labels(self, name: str) -> Expr:
         """How many rows of a text column hold one of its labels."""
-        labels = self.setup.problem.dataset.levels[name]
+        dataset = self.setup.problem.dataset
+        if name in dataset.numbered:
+            (code,) = (symbol for symbol, code in dataset.codes.items() if code.column == name)
+            counted = [self.counted.whole] if self.counted else []
+            return f.total(above(self.columns[code].whole, 0), *counted)
+        labels = dataset.levels[name]
         matches = sum(
             (f.is_label(self.read[name], label) for label in labels[1:]),
             f.is_label(self.read[name], labels[0]),

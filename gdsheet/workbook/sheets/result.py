@@ -5,14 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gdsheet.algebra.arrays import Tensor, is_array
 from gdsheet.algebra.axes import ROW
 from gdsheet.algebra.expression import Expr, Sym
 from gdsheet.program.course import FIRST_LOSS
 from gdsheet.program.generalisation import TEST_LOSS
 from gdsheet.program.measures import ACTUAL_CLASS, PREDICTED_CLASS, Measure, confusion
+from gdsheet.program.network.sentences import RIGHT_WORDS
 from gdsheet.program.recipe import FIT_LOSS, LOSS, PENALTY, ROWS
 from gdsheet.report.wording import baseline_key
 from gdsheet.workbook import formulas as f
+from gdsheet.workbook.arrays.passes import through_layers
 from gdsheet.workbook.cells import Cell
 from gdsheet.workbook.layout import Listing, Stack, area
 from gdsheet.workbook.objective import penalty_in_cells
@@ -61,7 +64,12 @@ def write(setup: Setup, readings: Readings, track: Track, final: Mapping[Sym, Ce
         listing.add(say("data_sheet.set"), sets, LABEL)
     given = [words.column(symbol) for symbol in (*problem.model.targets, ROW) if symbol in readings.columns]
     scope = {**setup.scope, **final}
-    rows = add_rows(listing, given + words.columns(setup.recipe.scoring), {**scope, **readings.columns})
+    wanted = [symbol for symbol, _ in setup.recipe.scoring if not isinstance(symbol, Tensor)]
+    known = {**scope, **readings.columns}
+    worked = through_layers(setup, "result", listing.rows.shape, known, [*wanted, RIGHT_WORDS])
+    plain = [each for each in setup.recipe.scoring if not is_array(each)]
+    given += [words.column(symbol) for symbol in worked if not isinstance(symbol, Tensor)]
+    rows = add_rows(listing, given + words.columns(plain), known | worked)
     review = Review(setup, scope, readings.columns | rows, readings.named, track.trails)
     if problem.classes:
         _put_labels(setup, listing, review)

@@ -49,12 +49,15 @@ class Start:
         self.loss_name = self.book.name("final_loss", value_of(self.scope[LOSS]))
         self.book.define("gradient_check", findings.gradient_check)
 
-    def opening(self, note: str, *, with_losses: bool = False) -> None:
+    def opening(self, note: str) -> None:
         panel = self.panel
         panel.paragraph(self.book.title, TITLE.but(wrap=True, align="left"))
         if introduction := self.problem.settings.introduction:
             panel.paragraph(introduction)
         panel.paragraph(self.say(note), NOTE)
+
+    def happened(self, *, with_losses: bool = False) -> None:
+        panel = self.panel
         panel.section("happened")
         self._verdict = panel.stack.line()
         if with_losses:
@@ -131,7 +134,7 @@ class Start:
         highlight(self.sheet, cell, f'{opening}="✓"', fill=GOOD)
         highlight(self.sheet, cell, f'{opening}="✗"', fill=BAD)
         self._wake_array_formulas(cell)
-        self.panel.stack.beside().charts(self.findings.charts, _CHART_SIZE)
+        self.panel.charts(self.findings.charts, _CHART_SIZE)
 
     def _wake_array_formulas(self, beside: Cell) -> None:
         """LibreOffice passes no edit through an array formula that it has not worked out since opening.

@@ -1,32 +1,29 @@
 """Steps: a block per step, or with one-row updates a plain table with a row per step."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from gdsheet.algebra.axes import member, with_sums
-from gdsheet.algebra.expression import UNIT, Expr, Kind, Sym, substitute, symbols
+from gdsheet.algebra.expression import UNIT, Sym, substitute
 from gdsheet.algebra.simplify import tidy
 from gdsheet.descent.run import Run
 from gdsheet.methods.optimizers import GRADIENT, PARAMETERS, STEP_NUMBER, TIME
 from gdsheet.program.recipe import LOSS, PENALTY, ROW_LOSS, ROWS
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.block import Block, working_columns
-from gdsheet.workbook.cells import Cells, Scope
+from gdsheet.workbook.cells import Scope
 from gdsheet.workbook.layout import Places, Stack
 from gdsheet.workbook.rows import Placed, in_cells, put_rows
 from gdsheet.workbook.setup import Setup
+from gdsheet.workbook.sheets import layered_steps
+from gdsheet.workbook.sheets.batches import ORDER, looked_up, order_of
 from gdsheet.workbook.sheets.readings import Readings
-from gdsheet.workbook.styles import INDEX, Role
+from gdsheet.workbook.styles import INDEX
 from gdsheet.workbook.sums import Sums
-from gdsheet.workbook.words import ROLES, Column
+from gdsheet.workbook.updates import put_point, put_update
+from gdsheet.workbook.words import Column
 from gdsheet.workbook.xlsx.book import Sheet
 
-ORDER = Sym(Kind.ROW_MEASURE, "order")  # the number of each row that a step uses
 _PRINTED_ROWS = 50
-
-# Where one parameter's item of an array stands at each step.
-Locator = Callable[[Sym, Sym], Places]
 
 
 def write(
@@ -34,14 +31,18 @@ def write(
 ) -> Placed:
     """The cells of each quantity at the steps that are written out."""
     say, problem, detail = setup.say, setup.problem, setup.plan.detail(run.steps)
+    layers = problem.in_arrays if problem.is_network else None
     as_table = problem.batched and problem.batch_size == 1
-    explanation = [say(f"steps.explanation{'_table' if as_table else '_batches' if problem.batched else ''}")]
-    if setup.recipe.logarithms:
+    kind = "_layers" if layers else "_table" if as_table else "_batches" if problem.batched else ""
+    explanation = [say(f"steps.explanation{kind}")]
+    if setup.recipe.logarithms and not layers:
         explanation.append(say("steps.guard"))
     if detail <= run.steps:
         explanation.append(say("steps.partial", last=detail - 1))
     stack = Stack(sheet)
     stack.title(say("steps.title"), " ".join(explanation))
+    if layers:
+        return layered_steps.put(setup, stack, run, readings, dict(scope), layers)
     if as_table:
         return _put_table(setup, stack, run, readings, dict(scope))
     return _put_blocks(setup, stack, run, readings, dict(scope), rest)
@@ -75,12 +76,10 @@ def _put_blocks(
         )
         formula = in_cells(rate.expr or rate.symbol, scope)
         scope[rate.symbol] = block.under(problem.free[0], rate.symbol).put(formula, rate.role.cell).fixed
-    point = _put_point(setup, run, scope, block.under)
+    point = put_point(setup, run, scope, block.under)
     placed = dict(point)
     if problem.batched:
-        order = np.zeros(block.numbers.rows.shape, dtype=int)
-        for step, rows in enumerate(run.batches):
-            order[step, : len(rows)] = rows + 1
+        order = order_of(run, size)
         placed[ORDER] = block.numbers.put(order, INDEX, where=order > 0)
         count = f.formula("COUNT({})", placed[ORDER].span, value=np.sum(order > 0, axis=1, keepdims=True))
         scope[ROWS] = block.aside(GRADIENT).put(count, INDEX.but(format='"N = "0'))
@@ -91,7 +90,7 @@ def _put_blocks(
             {**scope, **point, **{s: cells[:size] for s, cells in readings.columns.items()}}
         )
     placed |= block.put_sums(placed, point, scope)
-    placed |= _put_update(setup, run, {**scope, **placed}, block.under)
+    placed |= put_update(setup, run, {**scope, **placed}, block.under)
 
     stack.sheet.handout &= size <= _PRINTED_ROWS and not problem.is_network  # Inspect shows those better
     ends = block.parts["gap"].ravel()
@@ -139,59 +138,9 @@ def _put_table(setup: Setup, stack: Stack, run: Run, readings: Readings, scope: 
     def locate(parameter: Sym, array: Sym) -> Places:
         return places[member(array, parameter)]
 
-    placed |= _put_point(setup, run, scope, locate)
+    placed |= put_point(setup, run, scope, locate)
     given = {**scope, **placed, **looked_up(readings, placed[ORDER])}
     may_vanish = not setup.problem.is_least_squares
     placed |= put_rows([places[column.symbol] for column in working], working, given, may_vanish=may_vanish)
     placed |= {symbol: placed[alias] for symbol, alias in aliases.items()}
-    return placed | _put_update(setup, run, {**scope, **placed}, locate)
-
-
-def looked_up(readings: Readings, numbers: Expr) -> Scope:
-    """The data of the training rows with these numbers."""
-    training = readings.rows(readings.training)
-    return {symbol: f.index(training.range_of(symbol), numbers) for symbol in readings.columns}
-
-
-def _arriving(run: Run, locate: Locator, parameter: Sym) -> dict[Sym, tuple[Expr, Cells]]:
-    """For each of a parameter's carries: what opens step 0, and the cell of the step before."""
-    arriving = {}
-    for array, own in zip(run.optimizer.carries(), run.optimizer.carries(parameter), strict=True):
-        assert isinstance(array.later, Sym)
-        places = locate(parameter, array.later)
-        values = run.carried(array, parameter)[: len(places.rows), None]
-        # Anchored, because LibreOffice can take a long relative recurrence for a circular reference.
-        arriving[own.symbol] = own.first, places.a_step_back.holding(values).fixed
-    return arriving
-
-
-def _put_point(setup: Setup, run: Run, scope: Scope, locate: Locator) -> Placed:
-    point = {}
-    for parameter in setup.problem.free:
-        first, later = _arriving(run, locate, parameter)[parameter]
-        cells = locate(parameter, PARAMETERS).put_chain(
-            substitute(first, scope), later, Role.PARAMETER.strong
-        )
-        point[parameter] = cells.fixed
-    return point
-
-
-def _put_update(setup: Setup, run: Run, scope: Scope, locate: Locator) -> Placed:
-    placed = {}
-    for parameter in setup.problem.free:
-        arriving = {s: pair for s, pair in _arriving(run, locate, parameter).items() if s != parameter}
-        for (array, _), (symbol, rule) in zip(
-            run.optimizer.rules(), run.optimizer.rules(parameter), strict=True
-        ):
-            places, style = locate(parameter, array), ROLES[symbol.kind].cell
-            first, later = (
-                in_cells(rule, {**scope, **{s: pair[turn] for s, pair in arriving.items()}}, may_vanish=True)
-                for turn in (0, 1)
-            )
-            cells = (
-                places.put_chain(first, later, style)
-                if arriving.keys() & symbols(rule)
-                else places.put(first, style)
-            )
-            scope[symbol] = placed[symbol] = cells.fixed
-    return placed
+    return placed | put_update(setup, run, {**scope, **placed}, locate)

@@ -15,12 +15,21 @@ from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.properties import PageSetupProperties
 
 from gdsheet.workbook.cells import Area, Cells, Reference
-from gdsheet.workbook.styles import GREY, INK, ROW_HEIGHT, RULE, SERIES, TIDY_FORMATS, Style
+from gdsheet.workbook.styles import (
+    GREY,
+    INK,
+    INPUT,
+    ROW_HEIGHT,
+    RULE,
+    SERIES,
+    TIDY_FORMATS,
+    Style,
+)
 from gdsheet.workbook.xlsx.book import Book, Sheet
 
 _PRINTED_ROWS = 60  # a few pages of each sheet, not hundreds
 _PAGE_WIDTH = 280  # in characters; anything wider would shrink past reading
-_FIRST_FREE_FORMAT, _FIRST_SIGN_FORMAT = 300, 400
+_FIRST_FREE_FORMAT, _FIRST_SHORT_FORMAT, _FIRST_SIGN_FORMAT = 300, 350, 400
 # Styles share most of their parts, and openpyxl finds the very same object faster than an equal one.
 _font, _alignment, _fill = cache(Font), cache(Alignment), cache(PatternFill)
 
@@ -59,6 +68,30 @@ def blank_unused(sheet: Sheet, cells: Area, weights: Cells) -> None:
     sheet.settings.conditional_formatting.add(cells.local, rule)
 
 
+def fade(sheet: Sheet, cells: Area, condition: str) -> None:
+    look = DifferentialStyle(font=Font(color=RULE), numFmt=NumberFormat(_FIRST_SHORT_FORMAT - 1, "0.0"))
+    sheet.settings.conditional_formatting.add(
+        cells.local, Rule("expression", dxf=look, formula=[condition], stopIfTrue=True)
+    )
+
+
+def shorten_numbers(sheet: Sheet, cells: Area, decimals: int) -> None:
+    """To three characters more than the decimals, for the narrow cells of matrices."""
+    first, size = cells.local.partition(":")[0], 10**decimals
+    formats = {
+        "0": f"OR({first}=INT({first}),ABS({first})>={size // 10})",
+        "0E+0": f"ABS({first})<{1 / size}",
+        f"0.{'0' * decimals}": f"ABS({first})<10",
+        "0.0": f"ABS({first})>=10",
+    }
+    rules = [("0E+0", f"ABS({first})>={10 * size}"), *formats.items()]
+    for number, (code, test) in enumerate(rules, _FIRST_SHORT_FORMAT):
+        look = DifferentialStyle(numFmt=NumberFormat(number, code))
+        sheet.settings.conditional_formatting.add(
+            cells.local, Rule("expression", dxf=look, formula=[test], stopIfTrue=True)
+        )
+
+
 def sign(sheet: Sheet, cell: Reference, condition: str, mark: str, fill: str) -> None:
     """Where a formula holds, recolour a number and put a mark after it."""
     number = _FIRST_SIGN_FORMAT + sheet.book.signs.setdefault(mark, len(sheet.book.signs))
@@ -79,6 +112,20 @@ def outline(sheet: Sheet, cells: Area, condition: str) -> None:
 def shade(sheet: Sheet, cells: Area) -> None:
     """A heat map, in which paler is lower."""
     rule = ColorScaleRule("min", None, "FFFFFF", "percentile", 50, "FBDDC2", "max", None, "E98B45")  # type: ignore[no-untyped-call]
+    sheet.settings.conditional_formatting.add(cells.local, rule)
+
+
+def heat(sheet: Sheet, cells: Area, top: float | None = None, *, signed: bool = False) -> None:
+    """White at 0, orange above and blue below. The colour is full at `top`, or else at the greatest."""
+    white, high = ("num", 0, "FFFFFF"), ("max" if top is None else "num", top, "F0934E")
+    stops = [("min", None, "7FB2E5"), white, high] if signed else [white, (None, None, None), high]
+    rule = ColorScaleRule(*(part for stop in stops for part in stop))  # type: ignore[no-untyped-call]
+    sheet.settings.conditional_formatting.add(cells.local, rule)
+
+
+def ink(sheet: Sheet, cells: Area, darkest: float) -> None:
+    """A yellow grid to draw in, which darkens with its numbers."""
+    rule = ColorScaleRule("num", 0, INPUT.fill, None, None, None, "num", darkest, "C98A00")  # type: ignore[no-untyped-call]
     sheet.settings.conditional_formatting.add(cells.local, rule)
 
 

@@ -21,7 +21,8 @@ from gdsheet.workbook.xlsx.rows_xml import escape, legal_text, numerals, rows_xm
 
 # A fixed date, so that the same input gives the same bytes.
 _DATE = (2020, 1, 1, 0, 0, 0)
-_EFFORT = 2  # of zlib's 9: as quick as 1, and smaller
+# Of zlib's 9. The second saves a sixth of the size, and takes eight times as long.
+QUICK, SMALL = 2, 8
 _LONG = 3000  # rows, past which a second thread pays for itself
 _FONT_ORDER = ["b", "i", "sz", "color", "name", "family", "charset", "scheme"]
 
@@ -29,8 +30,8 @@ _FONT_ORDER = ["b", "i", "sz", "color", "name", "family", "charset", "scheme"]
 class Package:
     """A finished book, which can be written any number of times."""
 
-    def __init__(self, book: Book) -> None:
-        self.book = book
+    def __init__(self, book: Book, effort: int = QUICK) -> None:
+        self.book, self._effort = book, effort
         dress(book)
         self._print_areas = {sheet: sheet.settings.print_area for sheet in book.sheets}
         properties = book.package.properties
@@ -49,7 +50,7 @@ class Package:
         sheets = {sheet.settings.path.lstrip("/"): sheet for sheet in self.book.sheets}
         with (
             zipfile.ZipFile(shell) as source,
-            zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=_EFFORT) as target,
+            zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=self._effort) as target,
         ):
             for name in source.namelist():
                 xml = source.read(name).decode()

@@ -61,7 +61,8 @@ def _typed(value: float | str | None, computed: bool) -> tuple[str, str]:
         text = re.sub("_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", escape(legal_text(value)))
         if computed:
             return ' t="str"', f"<v>{text}</v>"
-        return ' t="inlineStr"', f'<is><t xml:space="preserve">{text}</t></is>'
+        spacing = "" if text == " ".join(text.split()) else ' xml:space="preserve"'
+        return ' t="inlineStr"', f"<is><t{spacing}>{text}</t></is>"
     if isinstance(value, bool | np.bool_):
         return ' t="b"', f"<v>{int(value)}</v>"
     return (' t="e"', "<v>#NUM!</v>") if math.isnan(value) else ("", f"<v>{float(value)!r}</v>")
