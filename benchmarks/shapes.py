@@ -29,7 +29,10 @@ def shapes(folder: Path) -> Iterator[tuple[str, ...]]:
         "One-row updates, 500 rows": (table(folder, 500, 3), {"batch_size": 1}),
         "xlsx input, 5,000 rows": (folder / "given/input.xlsx", {}),
         "`housing` in Japanese": ("housing", {"lang": "ja"}),
-        "`iris`": ("iris", {}),
+        **{
+            f"`{lesson}`": (lesson, {})
+            for lesson in ("slope", "ridge", "iris", "movies", "digits", "attention")
+        },
     }
     for name, (source, options) in jobs.items():
         words = [word for key, value in options.items() for word in (f"--{key.replace('_', '-')}", value)]

@@ -12,6 +12,18 @@ from benchmarks import writers
 from benchmarks.timing import GDSHEET, IMPORTS, build, columns, command, peak_megabytes, race, table
 
 Row = tuple[str, str, str]
+_REGRESSIONS = (
+    "line",
+    "plane",
+    "curve",
+    "housing",
+    "class-data",
+    "outliers",
+    "sgd",
+    "optimizers",
+    "overfit",
+    "ridge",
+)
 _WRITTEN_OUT = ("--detail", "all", "--format", "xlsx", "--learning-rate", "0.001", "--steps")
 
 
@@ -30,7 +42,7 @@ def writing(folder: Path) -> Iterator[Row]:
         rounds=3,
     )
     work = f"Whole `build`, {sum(bool(formula) for _, formula, _ in cells):,} formulas ({whole:.2f} s)"
-    yield work, f"{xlsxwriter / whole:.1f}× faster than XlsxWriter only writing them", "5×"
+    yield work, f"{xlsxwriter / whole:.1f}× faster than XlsxWriter only writing them", "7×"
     yield "… against openpyxl, which stores no values", f"{openpyxl / whole:.1f}× faster", ""
     yield "… against only `repr` and zlib on the values", f"{whole / floor:.1f}× its time", ""
     yield (
@@ -117,17 +129,15 @@ def editing(folder: Path) -> Iterator[Row]:
             np.median([edit["seconds"] for edit in edit_in_office(result.files[0], edits, ["final_loss"])])
         )
 
-    times = {
-        name: seconds(name)
-        for name in ("line", "plane", "curve", "housing", "class-data", "sgd", "optimizers")
-    }
+    times = {name: seconds(name) for name in _REGRESSIONS}
     slowest = max(times, key=times.__getitem__)
     yield (
         f"Editing the rate in LibreOffice: slowest regression lesson (`{slowest}`)",
         f"{times[slowest]:.2f} s",
         "0.3 s",
     )
-    yield "… `iris`", f"{seconds('iris'):.2f} s", "3 s"
+    for name in ("iris", "movies", "digits", "attention"):
+        yield f"… `{name}`", f"{seconds(name):.2f} s", "3 s"
     yield "… 20,000 rows × 6 features", f"{seconds(table(folder, 20_000, 6)):.2f} s", "3 s"
     yield "… the same, logistic", f"{seconds(table(folder, 20_000, 6, classes=True)):.2f} s", "3 s"
     for rows, features in ((569, 30), (10_000, 2)):
@@ -154,7 +164,7 @@ def sliding(folder: Path) -> Iterator[Row]:
     times = {}
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        for name in ("line", "plane", "curve", "housing", "class-data", "sgd", "optimizers"):
+        for name in _REGRESSIONS:
             page.goto(gdsheet.build(name, output=folder, format="html").files[0].as_uri())
             times[name] = page.evaluate(_DRAG)
     slowest = max(times, key=times.__getitem__)

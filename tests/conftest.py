@@ -1,6 +1,7 @@
 import functools
 import os
 
+import oracle
 import pytest
 from browsers import launch, open_offline
 from hypothesis import HealthCheck, settings
@@ -35,14 +36,15 @@ def workbook(tmp_path):
 
 @pytest.fixture(scope="session")
 def lesson_workbook(tmp_path_factory):
-    """A built-in lesson's workbook, built once. Do not change it."""
+    """A built-in lesson's workbook, built once. Do not change it. A `brief` large one has few steps."""
     paths = {}
 
-    def build(name, lang="en"):
-        if (name, lang) not in paths:
+    def build(name, lang="en", *, brief=False):
+        steps = oracle.brief_steps(name) if brief else None
+        if (key := (name, lang, steps)) not in paths:
             folder = tmp_path_factory.mktemp("lesson")
-            paths[name, lang] = gdsheet.build(name, output=folder, format="xlsx", lang=lang).files[0]
-        return paths[name, lang]
+            paths[key] = gdsheet.build(name, output=folder, format="xlsx", lang=lang, steps=steps).files[0]
+        return paths[key]
 
     return build
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 LESSONS = Path(__file__).parents[1] / "gdsheet" / "lessons"
+LARGE_LESSONS = ("iris", "movies", "digits", "attention")
 # The factor on Σ residual², for n rows.
 FACTORS = {
     "half-sse": lambda n: 0.5,
@@ -19,6 +20,11 @@ ACTIVATIONS = {
     "tanh": (np.tanh, lambda u: np.cosh(u) ** -2),
     "sigmoid": (lambda u: 1 / (1 + np.exp(-u)), lambda u: 1 / (2 + 2 * np.cosh(u))),
 }
+
+
+def brief_steps(name):
+    """A large lesson's steps are all alike, so only one test needs every one of them."""
+    return 6 if name in LARGE_LESSONS else None
 
 
 def lesson(name):

@@ -26,7 +26,9 @@ def test_a_language_has_every_key_and_placeholder(lang):
         for name in built_in()
         for key in ("title", "introduction", "credit", "things-to-try")
     }
-    assert set(entries) ^ (set(ENGLISH) | lessons) == set()
+    # A lesson may also have data of its own in the language, and a start that suits it.
+    own = {key for key in entries if re.fullmatch(r"lesson\.[\w-]+\.(data|seed)", key)}
+    assert set(entries) ^ (set(ENGLISH) | lessons | own) == set()
     assert [key for key in ENGLISH if placeholders(entries[key]) != placeholders(ENGLISH[key])] == []
 
 

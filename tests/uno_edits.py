@@ -91,6 +91,8 @@ def edit(hands, job):
         began = time.perf_counter()
         if isinstance(each, dict):
             getattr(hands, each["do"])(*each.get("with", ()))
+        elif isinstance(each[2], str):
+            hands.named(*each[:2]).setString(each[2])
         else:
             hands.named(*each[:2]).setValue(each[2])
         values = {name: hands.value(name) for name in job["read"]}

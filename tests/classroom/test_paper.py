@@ -12,14 +12,12 @@ MILLIMETRE = 96 / 25.4
 
 
 @pytest.fixture(scope="module")
-def page():
-    if not (shutil.which("chromium") and shutil.which("pdftotext")):
-        pytest.skip("Chromium or pdftotext is not installed")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        yield browser.new_page(viewport={"width": round(180 * MILLIMETRE), "height": 1000})
+def page(launched):
+    if not shutil.which("pdftotext"):
+        pytest.skip("pdftotext is not installed")
+    page = launched("chromium").new_page(viewport={"width": round(180 * MILLIMETRE), "height": 1000})
+    yield page
+    page.close()
 
 
 @pytest.mark.parametrize(

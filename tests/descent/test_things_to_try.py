@@ -6,6 +6,7 @@ import pytest
 
 import gdsheet
 from gdsheet.lessons import built_in, in_teaching_order, read_built_in
+from gdsheet.program.network.pictures import with_role
 
 
 def tried(name, **more):
@@ -149,3 +150,39 @@ def test_iris():
 @pytest.mark.parametrize("options", [{"features": "bill_length"}, {"loss": "cross-entropy"}, {"degree": 2}])
 def test_a_lessons_start_gives_way_to_another_model(options):
     assert not any(path[0] for path in gdsheet.run("penguins", steps=1, **options).path.values())
+
+
+def test_movies():
+    def guesses(result):
+        people, films = (
+            np.reshape([v for k, v in result.parameters.items() if k[:2] == table], (-1, 2))
+            for table in ("e1", "e2")
+        )
+        own, theirs = (
+            np.array([v for k, v in result.parameters.items() if k[:2] == table]) for table in ("b1", "b2")
+        )
+        return people @ films.T + own[:, None] + theirs + result.parameters["b"], films
+
+    def nearest(films):
+        return np.argsort(np.linalg.norm(films[:, None] - films, axis=2), axis=1)[:, 1].tolist()
+
+    usual, free, early = tried("movies")
+    assert free.measures["rmse"] < usual.measures["rmse"]
+    assert np.abs(guesses(free)[0] - 3).max() > 3 > np.abs(guesses(usual)[0] - 3).max()
+    assert nearest(guesses(usual)[1]) == [1, 0, 3, 2, 5, 4] != nearest(guesses(early)[1])
+
+
+def test_digits():
+    usual, early = tried("digits")
+    assert early.accuracy < 0.8 < usual.accuracy
+
+
+@pytest.mark.parametrize("lang", ["en", "ja"])
+def test_attention(lang):
+    def on_the_first_word(result):
+        (grid,) = with_role(result._run.problem.model.network, "attention")
+        return result._run.values[grid][2, 0].ravel()
+
+    usual, early = tried("attention", lang=lang)
+    assert early.accuracy < 0.6 < usual.accuracy
+    assert on_the_first_word(early).mean() < 0.5 < on_the_first_word(usual).min()

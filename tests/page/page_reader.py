@@ -77,7 +77,7 @@ def read(node):
     return read_row(list(node))
 
 
-def sides_of(container):
+def sides_of(container, wanted=slice(None)):
     """The expressions on either side of each =, however the line is cut into <math> elements."""
     groups = [[]]
     for node in (node for math in container.iter("math") for node in math):
@@ -90,7 +90,7 @@ def sides_of(container):
         else:
             groups[-1].append(node)
     (nodes,) = groups
-    return [read_row(part) for _, part in _split(nodes, RELATIONS)]
+    return [read_row(part) for _, part in list(_split(nodes, RELATIONS))[wanted]]
 
 
 class Page:

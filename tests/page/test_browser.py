@@ -40,7 +40,7 @@ def test_after_the_rate_is_moved_the_numbers_are_those_of_a_run(visit, name, lan
         page.press("#rate-slider", "ArrowLeft")
     rate = state_of(page)["rate"]
     assert 0.8 * usual < rate < 0.92 * usual
-    assert_same_run(page, name, learning_rate=rate)
+    assert_same_run(page, name, learning_rate=rate, lang=lang)
     assert page.inner_text("#verdict") == gdsheet.run(name, learning_rate=rate, lang=lang).verdict
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
     page.press("#step", "End")

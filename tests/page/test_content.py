@@ -139,10 +139,29 @@ def test_each_worked_number_is_in_the_cell_that_the_page_names(name, tmp_path):
     book = openpyxl.load_workbook(tmp_path / f"{name}.xlsx", data_only=True)
     page = Page((tmp_path / f"{name}.html").read_text(encoding="utf-8"))
     lines = page.section("first_step").xpath(".//div[contains(@class, 'lines')]/div")
+    if name == "xor":  # a matrix has no cell for one row's term, a logarithm, or the update alone
+        lines = [line for line in lines if line[2].text_content()]
     assert len(lines) >= 10
+    assert_in_their_cells(lines, book)
+
+
+def assert_in_their_cells(lines, book):
     for line in lines:
         sheet, cell = line[2].text_content().split("!")
-        assert float(sides_of(line)[-1]) == pytest.approx(book[sheet][cell].value, rel=1e-4), cell
+        (result,) = sides_of(line, slice(-1, None))
+        assert float(result) == pytest.approx(book[sheet][cell].value, rel=1e-4), cell
+
+
+@pytest.mark.parametrize("name", ["movies", "digits", "attention"])
+def test_each_layer_has_an_item_worked_out_in_its_cell(name, tmp_path):
+    gdsheet.build(name, output=tmp_path, steps=1)
+    book = openpyxl.load_workbook(tmp_path / f"{name}.xlsx", data_only=True, read_only=True)
+    page = Page((tmp_path / f"{name}.html").read_text(encoding="utf-8"))
+    for section in map(page.section, ("forwards", "backwards")):
+        worked = section.xpath(".//div[contains(@class, 'worked')]")
+        named = [[line for line in each if line[2].text_content()] for each in worked]
+        assert len(named) == len(section.findall("h3")) and all(named)
+        assert_in_their_cells([line for each in named for line in each], book)
 
 
 def test_housing_takes_one_raw_step():

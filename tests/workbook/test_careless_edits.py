@@ -131,7 +131,7 @@ def test_an_input_cell_that_is_moved_is_noticed(lesson_workbook):
         ("line", "learning_rate", "fast", "blank or holds text"),
         ("line", "learning_rate", -0.01, "uphill"),
         ("line", "start_a", "one", "blank or holds text"),
-        ("optimizers", "momentum", 9, "between 0 and 1"),
+        ("optimizers", "momentum", 9, "at least 0 and below 1"),
         ("xor", "data_y", 2, "only 0 and 1"),
         ("class-data", "use_row", "no", "1 to use a row"),
         ("class-data", "use_row", 2, "1 to use a row"),

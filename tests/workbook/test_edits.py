@@ -8,7 +8,7 @@ from engines import Calc, edit_in_office, needs_office
 from oracle import standardised, synthetic, with_ones
 
 import gdsheet
-from gdsheet.lessons import built_in
+from gdsheet.lessons import built_in, read_built_in
 from gdsheet.workbook.verify import differences, read_values
 
 FINALS = ["final_w1", "final_w2", "final_b", "final_loss"]
@@ -72,11 +72,13 @@ def test_edits_in_a_running_libreoffice(workbook, rows, steps, detail, scale):
 @needs_office
 @pytest.mark.parametrize("name", built_in())
 def test_a_lesson_retrains_in_a_running_libreoffice(lesson_workbook, name):
-    rate = oracle.lesson(name)[0]["learning-rate"] / 4
-    expected = gdsheet.run(name, learning_rate=rate)
+    rate = read_built_in(name, "en")["learning-rate"] / 4
+    expected = gdsheet.run(name, learning_rate=rate, steps=oracle.brief_steps(name))
     finals = {f"final_{parameter}": value for parameter, value in expected.parameters.items()}
     (found,) = edit_in_office(
-        lesson_workbook(name), [("learning_rate", 0, rate)], ["final_loss", *finals, "gradient_check"]
+        lesson_workbook(name, brief=True),
+        [("learning_rate", 0, rate)],
+        ["final_loss", *finals, "gradient_check"],
     )
     assert found["values"] == pytest.approx(
         {"final_loss": expected.loss, **finals, "gradient_check": 1}, rel=1e-9

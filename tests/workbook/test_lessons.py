@@ -25,8 +25,8 @@ DESIGNS = {
 
 @pytest.mark.parametrize("name", LESSONS)
 def test_recalculates_and_passes_the_lint(lesson_workbook, name):
-    assert_recalculates(lesson_workbook(name))
-    assert lint(lesson_workbook(name)) == []
+    assert_recalculates(lesson_workbook(name, brief=True))
+    assert lint(lesson_workbook(name, brief=True)) == []
 
 
 @needs_office
@@ -109,9 +109,9 @@ def test_has_the_contracted_sheets_and_names_and_readable_formulas(lesson_workbo
     assert any(re.fullmatch(r"=-learning_rate\*\$?[A-Z]\$?\d+", formula) for formula in formulas)
 
 
-@pytest.mark.parametrize("name", [name for name in LESSONS if name != "iris"])
+@pytest.mark.parametrize("name", LESSONS)
 def test_the_gradient_check_holds_from_the_start_to_the_optimum(lesson_workbook, name):
-    calc = Calc(lesson_workbook(name))
+    calc = Calc(lesson_workbook(name, brief=True))
     last = calc["last_step"]
     assert all(calc.edit("shown_step", step)["gradient_check"] is True for step in (0, 4, last))
 

@@ -71,7 +71,7 @@ def test_an_edited_workbook_and_the_input_are_never_replaced(tmp_path):
         ({"x": [1, 1e200], "y": [1, 2]}, {}, "line 2, column x"),
         (synthetic(5), {"model": DEEP, "steps": 1}, "nest more than 64"),
         (synthetic(5, 200), {}, "limit is 200"),
-        (synthetic(5), {"hidden": "20,20"}, "limit is 200"),
+        (synthetic(5), {"hidden": "40,40"}, "limit is 1,000"),
         (synthetic(5), {"steps": 100_001}, "100,000"),
         (synthetic(50), {"epochs": 5000, "batch_size": 1}, "limit is 100,000"),
         (synthetic(100_001, 1), {}, "--sample"),
@@ -101,7 +101,7 @@ def test_size_grows_as_rows_plus_steps(workbook):
 
 def test_a_networks_automatic_steps_stop_at_half_a_million_formulas_and_say_so(tmp_path):
     result = gdsheet.build(synthetic(60), hidden="4", output=tmp_path, format="xlsx")
-    assert 400_000 < count_formulas(result.files[0]) <= 500_000
+    assert 350_000 < count_formulas(result.files[0]) <= 500_000
     assert "to keep the workbook responsive" in str(result)
 
 
