@@ -15,6 +15,7 @@ from gdsheet.builder.commands import command, has_flag, keywords
 from gdsheet.builder.exchange import Download, Reply, Request
 from gdsheet.data import Table
 from gdsheet.data.cells import as_text, to_cell
+from gdsheet.descent import layering
 from gdsheet.descent.reading import read
 from gdsheet.errors import InputError
 from gdsheet.files import safe_name
@@ -69,7 +70,7 @@ def _reading(request: Request, job: Job) -> Iterator[Reply]:
         yield Reply(parts={"table": request.part("no_table"), "columns": ""})
         return
     try:
-        used = read(job.table, job.settings).dataset
+        used, *_ = (layering.read if job.settings.is_layered else read)(job.table, job.settings)
     except InputError:
         yield Reply(parts=_table_parts(request, job.table, job.settings, None))
         raise
@@ -78,7 +79,8 @@ def _reading(request: Request, job: Job) -> Iterator[Reply]:
 
 def _equations(problem: Problem) -> list[tuple[str, str]]:
     """Both sides as MathML, unless there are too many to take in."""
-    if len(problem.typed) > _SHOWN_EQUATIONS or len(problem.free) > 2 * READABLE_PARAMETERS:
+    is_long = len(problem.typed) > _SHOWN_EQUATIONS or len(problem.free) > 2 * READABLE_PARAMETERS
+    if is_long or problem.settings.is_layered:
         return []
     printed = MathMLPrinter()
     equations = problem.typed or [Equation(LOSS, problem.recipe.objective)]

@@ -126,7 +126,9 @@ class _Assembly:
         findings = Findings(review, sentence, best, warning, shown.gradient_check, pictures)
         _put_start(Start(setup, findings), outcome, table, {"shown": dict(shown.point), "last": dict(final)})
         names = {key: sheet.name for key, sheet in setup.tabs.items()}
-        package = Package(setup.book, SMALL if setup.problem.is_layered else QUICK)
+        # A network's file is large. A deeper model's is too, but is slow enough to write as it is.
+        is_dense = setup.problem.is_layered and not setup.problem.settings.is_layered
+        package = Package(setup.book, SMALL if is_dense else QUICK)
         return Workbook(package, Addresses(partial(address_in, setup, main), names))
 
 

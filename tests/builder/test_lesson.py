@@ -69,6 +69,17 @@ def test_a_shift_jis_file_gives_the_command_lines_workbook(builder, tmp_path):
     assert_the_command_agrees(builder, tmp_path)
 
 
+@pytest.mark.parametrize("lesson", ["movies", "digits", "attention"])
+def test_a_layered_lesson_gives_the_command_lines_workbook_and_a_lesson_file(builder, tmp_path, lesson):
+    builder.page.select_option("#built-in", lesson)
+    builder.type(steps="2")
+    expected = gdsheet.run(lesson, steps=2)
+    assert expected.verdict in builder.result()
+    assert_the_command_agrees(builder, tmp_path)
+    builder.save("table")
+    assert gdsheet.run(builder.save("toml")).loss == expected.loss
+
+
 @in_both_browsers
 def test_an_xlsx_file_with_chosen_columns_gives_the_command_lines_workbook(builder, tmp_path):
     book = openpyxl.Workbook()
