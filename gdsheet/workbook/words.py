@@ -94,7 +94,7 @@ class Words:
         if symbol.kind == Kind.ROW_LOSS and self.problem.loss.link:
             return self.say(f"column.{self.problem.link.name}_loss")
         if display_width(spelt := self.spell(expr)) <= _LONGEST_HEADING:
-            return spelt.replace(" × ", " ×\n", display_width(spelt) > 16)
+            return spelt.replace(" × ", " ×\n", display_width(spelt) > 15)
         return self.say(
             "column.row_loss" if symbol.kind == Kind.ROW_LOSS else "column.term", name=symbol.name
         )

@@ -1,11 +1,13 @@
 """What each lesson's things to try say will happen. One that changes options is tried with its own `with`."""
 
+import csv
+
 import numpy as np
 import oracle
 import pytest
 
 import gdsheet
-from gdsheet.lessons import built_in, in_teaching_order, read_built_in
+from gdsheet.lessons import FOLDER, built_in, in_teaching_order, read_built_in
 from gdsheet.program.network.pictures import with_role
 
 
@@ -186,3 +188,26 @@ def test_attention(lang):
     usual, early = tried("attention", lang=lang)
     assert early.accuracy < 0.6 < usual.accuracy
     assert on_the_first_word(early).mean() < 0.5 < on_the_first_word(usual).min()
+
+
+def retrained(name, old, new, **options):
+    """As the workbook would after an edit of its table: from the same start."""
+    usual = gdsheet.run(name)
+    heading, *rows = csv.reader(
+        (FOLDER / f"{name}.csv").read_text(encoding="utf-8").replace(old, new).splitlines()
+    )
+    start = {parameter: path[0] for parameter, path in usual.path.items()}
+    table = dict(zip(heading, zip(*rows, strict=True), strict=True))
+    return gdsheet.run(
+        table, init=start, learning_rate=usual.learning_rate, steps=len(usual.losses) - 1, **options
+    )
+
+
+def test_an_edited_rating_or_sentence_is_learnt_within_the_lessons_steps():
+    assert retrained("movies", "A,Love 1,1", "A,Love 1,5", layers="embed:2,dot", l2=0.02).verdict[0] == "✓"
+    assert (
+        retrained(
+            "attention", "meow\ndogs often say woof", "woof\ndogs often say meow", text="sentence"
+        ).accuracy
+        > 0.8
+    )
