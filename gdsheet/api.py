@@ -8,7 +8,7 @@ from typing import Any
 
 from gdsheet.algebra.to_numpy import Array
 from gdsheet.algebra.tokens import display_width
-from gdsheet.descent.posing import pose
+from gdsheet.descent.posing.pose import pose
 from gdsheet.descent.run import Run
 from gdsheet.descent.tuning import descend
 from gdsheet.errors import speaking

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from gdsheet.descent.plan import Plan, in_batches_if_needed, requested_steps
-from gdsheet.descent.posing import pose
+from gdsheet.descent.posing.pose import pose
 from gdsheet.descent.run import Run
 from gdsheet.descent.tuning import descend
 from gdsheet.errors import InputError, suggestion

@@ -76,6 +76,31 @@ def primed(base: str) -> str:
     return f'<mrow>{base}<mo lspace="0" rspace="0">′</mo></mrow>'
 
 
+def _marked(symbol: Sym) -> str:
+    """Its name, with the mark of its kind."""
+    name = symbol.name
+    match symbol.kind:
+        case Kind.ONE:
+            return "<mn>1</mn>"
+        case Kind.DATA if not re.fullmatch(r"[^\W\d][\w.]*", name):
+            return identifier(f"[{name}]")
+        case Kind.SCALED:
+            return primed(identifier(name))
+        case Kind.PREDICTION if is_letter(name):
+            return identifier(name).replace(f"<mi>{name[0]}</mi>", hatted(name[0]))
+        case Kind.PREDICTION:
+            return subscripted(hatted("y"), identifier(name))
+        case Kind.STATE:
+            return subscripted(identifier(name), "<mi>t</mi>")
+        case Kind.PREVIOUS:
+            return subscripted(identifier(name), "<mrow><mi>t</mi><mo>−</mo><mn>1</mn></mrow>")
+        case Kind.RATE if symbol.owner:
+            return subscripted(identifier(name[0]), "<mi>t</mi>")
+        case Kind.CONSTANT:
+            return identifier(unicodedata.normalize("NFKC", name))
+    return identifier(name)
+
+
 class MathMLPrinter(Printer):
     """Each expression becomes exactly one element. `names` holds the MathML of symbols spelt otherwise."""
 
@@ -96,18 +121,10 @@ class MathMLPrinter(Printer):
             return f"<mi>{_LETTERS[kind]}</mi>"
         if kind in _SUBSCRIPTED:
             return subscripted(f"<mi>{_SUBSCRIPTED[kind]}</mi>", identifier(name))
-        parameter = Sym(Kind.PARAMETER, name)
+        return self._of_parameter(kind, Sym(Kind.PARAMETER, name)) or _marked(symbol)
+
+    def _of_parameter(self, kind: Kind, parameter: Sym) -> str:
         match kind:
-            case Kind.ONE:
-                return "<mn>1</mn>"
-            case Kind.DATA if not re.fullmatch(r"[^\W\d][\w.]*", name):
-                return identifier(f"[{name}]")
-            case Kind.SCALED:
-                return primed(identifier(name))
-            case Kind.PREDICTION if is_letter(name):
-                return identifier(name).replace(f"<mi>{name[0]}</mi>", hatted(name[0]))
-            case Kind.PREDICTION:
-                return subscripted(hatted("y"), identifier(name))
             case Kind.GRADIENT:
                 return self(partial(Sym(Kind.LOSS), parameter))
             case Kind.UPDATE:
@@ -116,15 +133,7 @@ class MathMLPrinter(Printer):
                 return self(parameter)
             case Kind.ORIGINAL:
                 return f"<msup>{self(parameter)}<mo>∗</mo></msup>"
-            case Kind.STATE:
-                return subscripted(identifier(name), "<mi>t</mi>")
-            case Kind.PREVIOUS:
-                return subscripted(identifier(name), "<mrow><mi>t</mi><mo>−</mo><mn>1</mn></mrow>")
-            case Kind.RATE if symbol.owner:
-                return subscripted(identifier(name[0]), "<mi>t</mi>")
-            case Kind.CONSTANT:
-                return identifier(unicodedata.normalize("NFKC", name))
-        return identifier(name)
+        return ""
 
     def precedence(self, expr: Expr) -> int:
         # A built-up fraction needs brackets only under an exponent.

@@ -9,10 +9,11 @@ from typing import Any
 
 from gdsheet.builder.commands import command, keywords
 from gdsheet.builder.exchange import Download, Reply, Request
-from gdsheet.classroom import Grades, exercise, grade, record
+from gdsheet.classroom import Grades, exercise, grade
 from gdsheet.classroom import key as keys
-from gdsheet.classroom.grade_table import CSV, WORKBOOK
-from gdsheet.classroom.uploads import FEEDBACK, MARKS
+from gdsheet.classroom.results import record
+from gdsheet.classroom.results.grade_table import CSV, WORKBOOK
+from gdsheet.classroom.results.uploads import FEEDBACK, MARKS
 from gdsheet.errors import InputError
 from gdsheet.files import safe_name
 from gdsheet.settings import flag

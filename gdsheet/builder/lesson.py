@@ -15,8 +15,8 @@ from gdsheet.builder.commands import command, has_flag, keywords
 from gdsheet.builder.exchange import Download, Reply, Request
 from gdsheet.data import Table
 from gdsheet.data.cells import as_text, to_cell
-from gdsheet.descent import layering
-from gdsheet.descent.reading import read
+from gdsheet.descent.posing import layering
+from gdsheet.descent.posing.reading import read
 from gdsheet.errors import InputError
 from gdsheet.files import safe_name
 from gdsheet.lessons import VERSION, built_in, read_built_in, read_lesson

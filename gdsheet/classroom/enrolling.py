@@ -4,11 +4,11 @@ import secrets
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from gdsheet.classroom.composing import compose, with_judgement
 from gdsheet.classroom.key import Key, digest, paper_as_json
-from gdsheet.classroom.paper import Paper, Student
+from gdsheet.classroom.papers.composing import compose, with_judgement
+from gdsheet.classroom.papers.paper import Paper, Student
+from gdsheet.classroom.papers.variants import Variants
 from gdsheet.classroom.roster import Roster, file_stem
-from gdsheet.classroom.variants import Variants
 from gdsheet.errors import InputError
 from gdsheet.files import name_key
 

@@ -6,17 +6,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gdsheet.classroom import record as records
-from gdsheet.classroom.grade_table import CSV, WORKBOOK, Grade, GradeTable
+from gdsheet.classroom.handed_in.submissions import Status, Submission, read_submissions
 from gdsheet.classroom.key import Key, digest, find_key, read_key
-from gdsheet.classroom.overrides import read_edits
 from gdsheet.classroom.pages import Pages
-from gdsheet.classroom.paper import Student
-from gdsheet.classroom.record import Record
-from gdsheet.classroom.scoring import Script, score
-from gdsheet.classroom.skills import FULL_MARKS
-from gdsheet.classroom.submissions import Status, Submission, read_submissions
-from gdsheet.classroom.uploads import FEEDBACK, MARKS, uploads
+from gdsheet.classroom.papers.paper import Student
+from gdsheet.classroom.papers.skills import FULL_MARKS
+from gdsheet.classroom.results import record as records
+from gdsheet.classroom.results.grade_table import CSV, WORKBOOK, Grade, GradeTable
+from gdsheet.classroom.results.overrides import read_edits
+from gdsheet.classroom.results.record import Record
+from gdsheet.classroom.results.scoring import Script, score
+from gdsheet.classroom.results.uploads import FEEDBACK, MARKS, uploads
 from gdsheet.errors import GdsheetError, InputError, speaking
 from gdsheet.files import check_targets, write_files
 from gdsheet.locales import Message, catalogue

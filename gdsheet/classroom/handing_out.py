@@ -9,19 +9,19 @@ from typing import Any
 import numpy as np
 
 from gdsheet import progress
-from gdsheet.classroom import class_book
 from gdsheet.classroom import key as keys
 from gdsheet.classroom.enrolling import enrolled, opened_key
-from gdsheet.classroom.exercise_book import ExerciseBook
+from gdsheet.classroom.handouts import class_book
+from gdsheet.classroom.handouts.exercise_book import ExerciseBook
+from gdsheet.classroom.handouts.replacing import replace_files
+from gdsheet.classroom.handouts.stencil import Stencil
 from gdsheet.classroom.key import Key
-from gdsheet.classroom.outline import BLANK_TABLE, RULES_GIVEN, WORKED_ROW, Outline
 from gdsheet.classroom.pages import Pages
-from gdsheet.classroom.paper import Student
-from gdsheet.classroom.replacing import replace_files
+from gdsheet.classroom.papers.outline import BLANK_TABLE, RULES_GIVEN, WORKED_ROW, Outline
+from gdsheet.classroom.papers.paper import Student
+from gdsheet.classroom.papers.variants import Variants
 from gdsheet.classroom.roster import Roster, read_roster
-from gdsheet.classroom.stencil import Stencil
-from gdsheet.classroom.variants import Variants
-from gdsheet.descent.posing import pose
+from gdsheet.descent.posing.pose import pose
 from gdsheet.errors import GdsheetError, InputError, speaking
 from gdsheet.locales import Message, catalogue
 from gdsheet.program.problem import Problem

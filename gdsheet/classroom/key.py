@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gdsheet.algebra.expression import Expr, Kind, Num, Op
-from gdsheet.classroom.paper import Item, Mistake, Paper, PrintedRule, PrintedTable, Spot, Student
+from gdsheet.classroom.papers.paper import Item, Mistake, Paper, PrintedRule, PrintedTable, Spot, Student
 from gdsheet.classroom.platforms import Gradebook
 from gdsheet.errors import InputError
 

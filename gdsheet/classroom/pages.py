@@ -12,11 +12,11 @@ from gdsheet.algebra import numerals
 from gdsheet.algebra.expression import Expr, Kind, Sym, symbols
 from gdsheet.algebra.to_numpy import evaluate
 from gdsheet.algebra.to_text import TextPrinter
-from gdsheet.classroom import judgement
-from gdsheet.classroom.charging import BLANK, DOLLAR, UNSHOWN, Charge
-from gdsheet.classroom.paper import Item, Paper, Part, PrintedTable, Spot, Student
-from gdsheet.classroom.scoring import Script
-from gdsheet.classroom.skills import FULL_MARKS, SHARES, skill_of, worths
+from gdsheet.classroom.papers import judgement
+from gdsheet.classroom.papers.paper import Item, Paper, Part, PrintedTable, Spot, Student
+from gdsheet.classroom.papers.skills import FULL_MARKS, SHARES, skill_of, worths
+from gdsheet.classroom.results.charging import BLANK, DOLLAR, UNSHOWN, Charge
+from gdsheet.classroom.results.scoring import Script
 from gdsheet.data.cells import Cell, excerpt
 from gdsheet.locales import catalogue, first_few
 from gdsheet.page.templating import render
@@ -219,9 +219,17 @@ def _narrowed(table: PrintedTable) -> list[PrintedTable]:
     return [[[line[0], *line[first : first + each]] for line in table] for first in range(1, width + 1, each)]
 
 
+def _shortened(table: PrintedTable) -> list[PrintedTable]:
+    """A tall table as several, each with the first line."""
+    if len(table) <= _TALLEST:
+        return [table]
+    each = _TALLEST - 3  # so that the last piece of a table just too tall is no stray line
+    return [[table[0], *table[first : first + each]] for first in range(1, len(table), each)]
+
+
 def _paged(tables: Sequence[PrintedTable]) -> list[list[PrintedTable]]:
     pages: list[list[PrintedTable]] = [[]]
-    for table in tables:
+    for table in (piece for whole in tables for piece in _shortened(whole)):
         if pages[-1] and len(table) > 1 and sum(map(len, pages[-1])) + len(table) > _TALLEST:
             pages.append([])
         pages[-1].append(table)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gdsheet import limits
-from gdsheet.classroom.skills import FULL_MARKS
+from gdsheet.classroom.papers.skills import FULL_MARKS
 from gdsheet.data.cells import Row, as_text, plain
 from gdsheet.data.delimited import decode, read_rows
 from gdsheet.data.numerals import read_numeral

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import openpyxl
 
-from gdsheet.classroom.paper import Student
+from gdsheet.classroom.papers.paper import Student
 from gdsheet.classroom.platforms import Export, Gradebook, read_export
 from gdsheet.data import Table, read_table
 from gdsheet.errors import InputError

@@ -12,7 +12,7 @@ from gdsheet.algebra.expression import UNIT, Carry, Sym
 from gdsheet.algebra.program import Values
 from gdsheet.algebra.to_numpy import Array, Indices, Numbers, evaluate
 from gdsheet.descent.engine import History, batches
-from gdsheet.descent.landscape import Landscape
+from gdsheet.descent.optimum.landscape import Landscape
 from gdsheet.methods.optimizers import GRADIENT, OPTIMIZERS, PARAMETERS, RATE, STEP_NUMBER, Optimizer
 from gdsheet.program.course import FINAL_MARK, LAST_STEP
 from gdsheet.program.figures import Over

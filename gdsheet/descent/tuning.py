@@ -8,12 +8,12 @@ import numpy as np
 
 from gdsheet.algebra.to_numpy import Array
 from gdsheet.descent.engine import Engine
-from gdsheet.descent.landscape import Landscape
+from gdsheet.descent.optimum.landscape import Landscape
+from gdsheet.descent.optimum.terrain import landscape_of
 from gdsheet.descent.plan import STEP_COUNTS, Plan, in_batches_if_needed, requested_steps
 from gdsheet.descent.rounding import round_down
 from gdsheet.descent.run import Run
 from gdsheet.descent.scheduling import Scheduling
-from gdsheet.descent.terrain import landscape_of
 from gdsheet.methods.optimizers import PARAMETERS, Optimizer
 from gdsheet.program.problem import Problem
 from gdsheet.program.recipe import LOSS

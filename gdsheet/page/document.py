@@ -5,24 +5,24 @@ from urllib.parse import quote
 from gdsheet.descent.run import Run
 from gdsheet.methods.constants import L2
 from gdsheet.methods.optimizers import RATE
-from gdsheet.page import function
 from gdsheet.page.context import Page
-from gdsheet.page.derivation import derivation
-from gdsheet.page.experiments import experiments
-from gdsheet.page.first_step import first_move, first_step
 from gdsheet.page.layers.sections import backwards, forwards, layered_loss
-from gdsheet.page.outcome import comparison, outcome
-from gdsheet.page.pattern import pattern, sign_trap
-from gdsheet.page.playground import Playground
-from gdsheet.page.printed import choices
-from gdsheet.page.quality import quality
-from gdsheet.page.questions import questions
-from gdsheet.page.scaling import scaling, units, why_scale
-from gdsheet.page.slope import slope
-from gdsheet.page.statement import data, loss, model, penalty
+from gdsheet.page.scripts.printed import choices
+from gdsheet.page.sections import function
+from gdsheet.page.sections.derivation import derivation
+from gdsheet.page.sections.experiments import experiments
+from gdsheet.page.sections.first_step import first_move, first_step
+from gdsheet.page.sections.outcome import comparison, outcome
+from gdsheet.page.sections.pattern import pattern, sign_trap
+from gdsheet.page.sections.playground import Playground
+from gdsheet.page.sections.quality import quality
+from gdsheet.page.sections.questions import questions
+from gdsheet.page.sections.scaling import scaling, units, why_scale
+from gdsheet.page.sections.slope import slope
+from gdsheet.page.sections.statement import data, loss, model, penalty
+from gdsheet.page.sections.things import things_to_try
+from gdsheet.page.sections.update import update
 from gdsheet.page.templating import render
-from gdsheet.page.things import things_to_try
-from gdsheet.page.update import update
 from gdsheet.report.addresses import Addresses
 from gdsheet.report.wording import title_of
 

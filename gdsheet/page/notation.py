@@ -65,20 +65,7 @@ class Notation:
             names[column.symbol] = primed(printer.operand(column.term, ATOM))
             names[column.mean] = subscripted("<mi>μ</mi>", printer(column.term))
             names[column.spread] = subscripted("<mi>σ</mi>", printer(column.term))
-        indicators = problem.dataset.indicators
-        for target in model.targets:
-            if target in short:
-                for kind in (Kind.PREDICTION, Kind.RESIDUAL, Kind.NET, Kind.DELTA):
-                    names[Sym(kind, target.name)] = printer(Sym(kind, short[target]))
-            letters = {Kind.RESIDUAL: "<mi>r</mi>", Kind.NET: "<mi>u</mi>"}
-            labelled = target in indicators and target not in short
-            if labelled and "y" not in taken:
-                letters |= {Kind.DATA: "<mi>y</mi>", Kind.PREDICTION: hatted("y")}
-            for kind, letter in letters.items():
-                if len(model.targets) == 1 and not taken & {"r", "u"}:
-                    names[Sym(kind, target.name)] = letter
-                elif labelled:
-                    names[Sym(kind, target.name)] = subscripted(letter, identifier(indicators[target][1]))
+        names |= _names_of_targets(problem, taken, printer)
         # The one value that scaling can add is a network's output, counted in round units.
         for counted in problem.model.definitions.keys() - model.definitions.keys():
             if counted.kind == Kind.VALUE:
@@ -155,3 +142,23 @@ def _elided(expr: Expr) -> Expr:
     return Op(
         expr.name, tuple(map(_elided, (*expr.args[:3], DOTS, *expr.args[-2:]) if too_long else expr.args))
     )
+
+
+def _names_of_targets(problem: Problem, taken: set[str], printer: MathMLPrinter) -> dict[Sym, str]:
+    """Each target's prediction, residual, sum and δ, by letters that the model has not `taken`."""
+    model, short, names = problem.original, abbreviations(problem), {}
+    indicators = problem.dataset.indicators
+    for target in model.targets:
+        if target in short:
+            for kind in (Kind.PREDICTION, Kind.RESIDUAL, Kind.NET, Kind.DELTA):
+                names[Sym(kind, target.name)] = printer(Sym(kind, short[target]))
+        letters = {Kind.RESIDUAL: "<mi>r</mi>", Kind.NET: "<mi>u</mi>"}
+        labelled = target in indicators and target not in short
+        if labelled and "y" not in taken:
+            letters |= {Kind.DATA: "<mi>y</mi>", Kind.PREDICTION: hatted("y")}
+        for kind, letter in letters.items():
+            if len(model.targets) == 1 and not taken & {"r", "u"}:
+                names[Sym(kind, target.name)] = letter
+            elif labelled:
+                names[Sym(kind, target.name)] = subscripted(letter, identifier(indicators[target][1]))
+    return names

@@ -4,7 +4,7 @@ from markupsafe import escape
 
 from gdsheet.descent.run import Run
 from gdsheet.page.context import Page
-from gdsheet.page.playground import views_of
+from gdsheet.page.sections.playground import views_of
 from gdsheet.page.templating import inlined
 from gdsheet.page.views.view import Place
 

@@ -10,10 +10,10 @@ import numpy as np
 from gdsheet.algebra.arrays import Tensor
 from gdsheet.algebra.axes import ROW, axis_of
 from gdsheet.descent.engine import Engine
-from gdsheet.descent.landscape import Landscape
+from gdsheet.descent.optimum.landscape import Landscape
 from gdsheet.descent.run import Run
 from gdsheet.methods.optimizers import OPTIMIZERS, PARAMETERS, Optimizer
-from gdsheet.page.script import Json
+from gdsheet.page.scripts.script import Json
 from gdsheet.program.problem import Problem
 
 MOST_NUMBERS = 30_000  # of the table, and again of the mini-batches' order

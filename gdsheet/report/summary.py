@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from gdsheet import limits
 from gdsheet.algebra.numerals import typed
 from gdsheet.algebra.to_text import text
+from gdsheet.descent.posing.start import TRIED_STARTS
 from gdsheet.descent.run import Run
-from gdsheet.descent.start import TRIED_STARTS
 from gdsheet.locales import Catalogue, first_few
 from gdsheet.methods.constants import L2
 from gdsheet.program.dataset import Dataset

@@ -9,7 +9,7 @@ from gdsheet.algebra.expression import Equation, Expr, Kind, Op, Sym, operands, 
 from gdsheet.algebra.numerals import typed
 from gdsheet.algebra.simplify import tidy
 from gdsheet.algebra.to_text import text
-from gdsheet.descent.reading import DEFAULT_ACTIVATION
+from gdsheet.descent.posing.reading import DEFAULT_ACTIVATION
 from gdsheet.descent.run import Run
 from gdsheet.locales import Catalogue, first_few
 from gdsheet.program.measures import Measure

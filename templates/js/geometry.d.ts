@@ -1,4 +1,4 @@
-// The module that gdsheet/page/modules.py prints from gdsheet/page/geometry.py, which explains each name.
+// The module that gdsheet/page/scripts/modules.py prints from gdsheet/page/views/geometry.py, which explains each name.
 
 type Pair = [number, number];
 

@@ -15,7 +15,7 @@ import { status } from "./status.js";
 import { Store } from "./store.js";
 
 /**
- * @typedef {object} View as gdsheet/page/playground.py lists it
+ * @typedef {object} View as gdsheet/page/sections/playground.py lists it
  * @property {(root: HTMLElement, description: never, store: Store) => () => void} mount
  * @property {string} name
  * @property {string} place

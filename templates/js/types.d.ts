@@ -1,4 +1,4 @@
-// What gdsheet/page/printed.py hands to the playground.
+// What gdsheet/page/scripts/printed.py hands to the playground.
 
 /** A place in a scope, which holds one quantity of the program. */
 export type Slot = number;

@@ -3,8 +3,8 @@
 import ironcalc
 import pytest
 
-from gdsheet.classroom.locating import Grid
-from gdsheet.classroom.recalculating import recalculated
+from gdsheet.classroom.handed_in.locating import Grid
+from gdsheet.classroom.handed_in.recalculating import recalculated
 from gdsheet.data.cells import Row
 
 CELLS = [[1.5, -2.0, "label"], [3.0, 0.25, ""], ["", 4.0, 7.0]]

@@ -13,7 +13,7 @@ import gdsheet
 from gdsheet.lessons import built_in
 from gdsheet.locales import languages
 from gdsheet.methods.optimizers import OPTIMIZERS
-from gdsheet.page.geometry import INNER_HEIGHT
+from gdsheet.page.views.geometry import INNER_HEIGHT
 
 
 def assert_same_run(page, source, **options):

@@ -17,7 +17,7 @@ from gdsheet.lessons import built_in
 from gdsheet.locales import catalogue, languages
 from gdsheet.methods.optimizers import OPTIMIZERS, RATE, Optimizer
 from gdsheet.page import picture, render_page
-from gdsheet.page.plot import Axis
+from gdsheet.page.views.plot import Axis
 from gdsheet.page.views.surface import losses_over
 
 

@@ -27,7 +27,7 @@ import gdsheet
 from gdsheet.algebra.numerals import numeral
 from gdsheet.classroom import exercise, grade
 from gdsheet.lessons import built_in
-from gdsheet.page.plot import Axis
+from gdsheet.page.views.plot import Axis
 
 NUMBER = r"−?\d+(?:[.,]\d+)*(?:×10[⁻⁰¹²³⁴-⁹]+)?%?"
 

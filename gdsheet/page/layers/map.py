@@ -5,8 +5,8 @@ import numpy as np
 from gdsheet.algebra.arrays import Tensor
 from gdsheet.page.blocks import Picture
 from gdsheet.page.context import Page
-from gdsheet.page.plot import Axis, Plot, clipped
-from gdsheet.page.script import Json, Script
+from gdsheet.page.scripts.script import Json, Script
+from gdsheet.page.views.plot import Axis, Plot, clipped
 from gdsheet.page.views.view import View
 from gdsheet.program.network.pictures import MOST_MAPPED
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from gdsheet.algebra.arrays import Tensor
 from gdsheet.page.context import Page
-from gdsheet.page.geometry import WIDTH
 from gdsheet.page.layers.map import Map
 from gdsheet.page.layers.shaded import Panel, Shaded
+from gdsheet.page.views.geometry import WIDTH
 from gdsheet.page.views.view import Place, View
 from gdsheet.program.network import Form, Network
 from gdsheet.program.network.footprint import footprint

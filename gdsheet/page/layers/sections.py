@@ -6,7 +6,7 @@ from gdsheet.page.blocks import Blocks, Heading, Line, Lines, Text
 from gdsheet.page.context import Page
 from gdsheet.page.layers.mathml import factor_first, with_arrays
 from gdsheet.page.layers.worked import worked_item
-from gdsheet.page.statement import as_read, equations, loss
+from gdsheet.page.sections.statement import as_read, equations, loss
 from gdsheet.program.measures import CONSTANT_LOSS
 from gdsheet.program.network import Stage
 from gdsheet.program.network.notation import sides_of

@@ -12,10 +12,10 @@ from gdsheet.algebra.expression import Equation, Expr, call
 from gdsheet.algebra.program import Program, Values
 from gdsheet.page.blocks import Picture
 from gdsheet.page.context import Page
-from gdsheet.page.formula import Formula
-from gdsheet.page.geometry import WIDTH
-from gdsheet.page.plot import clipped
-from gdsheet.page.script import Code, Json, Script
+from gdsheet.page.scripts.formula import Formula
+from gdsheet.page.scripts.script import Code, Json, Script
+from gdsheet.page.views.geometry import WIDTH
+from gdsheet.page.views.plot import clipped
 from gdsheet.page.views.view import Place, View
 from gdsheet.program.network.footprint import Footprint
 from gdsheet.program.network.pictures import is_share

@@ -5,14 +5,14 @@ from itertools import starmap
 
 from gdsheet.algebra.axes import member, with_sums
 from gdsheet.algebra.expression import Equation, Expr, Sym, size
-from gdsheet.descent.landscape import Landscape
+from gdsheet.descent.optimum.landscape import Landscape
 from gdsheet.methods.optimizers import GRADIENT, PARAMETERS, Optimizer
 from gdsheet.page.abbreviation import abbreviations
 from gdsheet.page.context import SHOWN_PARAMETERS, SHOWN_ROWS, Page
 from gdsheet.page.notation import Notation
-from gdsheet.page.script import Json, Script
-from gdsheet.page.statement import factor_first, stated_totals
-from gdsheet.page.update import rules_of
+from gdsheet.page.scripts.script import Json, Script
+from gdsheet.page.sections.statement import factor_first, stated_totals
+from gdsheet.page.sections.update import rules_of
 from gdsheet.page.views.view import Place, View
 from gdsheet.program.problem import Problem
 from gdsheet.program.recipe import LOSS, PENALTY, ROW_LOSS

@@ -7,13 +7,13 @@ from markupsafe import Markup
 
 from gdsheet.algebra.expression import symbols
 from gdsheet.algebra.to_numpy import Array
-from gdsheet.descent.landscape import Landscape
+from gdsheet.descent.optimum.landscape import Landscape
 from gdsheet.descent.run import Run
-from gdsheet.page import geometry
 from gdsheet.page.blocks import Picture
 from gdsheet.page.context import Page
-from gdsheet.page.plot import Axis, Plot, series, swatch, titles
-from gdsheet.page.script import Json, Script
+from gdsheet.page.scripts.script import Json, Script
+from gdsheet.page.views import geometry
+from gdsheet.page.views.plot import Axis, Plot, series, swatch, titles
 from gdsheet.page.views.view import View
 from gdsheet.program import figures
 from gdsheet.program.figures import Look, Over, Series, Tone

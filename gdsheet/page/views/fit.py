@@ -9,13 +9,13 @@ from gdsheet.algebra.axes import ROW
 from gdsheet.algebra.expression import ONE, Expr, Sym
 from gdsheet.algebra.program import Values
 from gdsheet.algebra.to_numpy import Array, Indices
-from gdsheet.descent.landscape import Landscape
-from gdsheet.page import geometry
+from gdsheet.descent.optimum.landscape import Landscape
 from gdsheet.page.blocks import Picture
 from gdsheet.page.context import Page
-from gdsheet.page.geometry import CROSS, GRID
-from gdsheet.page.plot import Axis, Plot, series, shape_of, swatch
-from gdsheet.page.script import Json, Script
+from gdsheet.page.scripts.script import Json, Script
+from gdsheet.page.views import geometry
+from gdsheet.page.views.geometry import CROSS, GRID
+from gdsheet.page.views.plot import Axis, Plot, series, shape_of, swatch
 from gdsheet.page.views.surface import region
 from gdsheet.page.views.view import View, quantities
 from gdsheet.program.figures import ROW_NUMBER, Figure, Look, Over, Series, Tone

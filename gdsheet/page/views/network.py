@@ -10,10 +10,10 @@ from gdsheet.algebra.expression import ONE, Expr, Kind, Sym
 from gdsheet.algebra.numerals import numeral
 from gdsheet.algebra.to_text import text
 from gdsheet.algebra.tokens import display_width
-from gdsheet.page import geometry
 from gdsheet.page.blocks import Picture
-from gdsheet.page.plot import clipped, swatch
-from gdsheet.page.script import Json, Script
+from gdsheet.page.scripts.script import Json, Script
+from gdsheet.page.views import geometry
+from gdsheet.page.views.plot import clipped, swatch
 from gdsheet.page.views.view import View
 from gdsheet.program.layers import layers_of
 from gdsheet.program.problem import Problem

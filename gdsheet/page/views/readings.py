@@ -1,6 +1,6 @@
 """How good the model is at the current step."""
 
-from gdsheet.page.script import Json, Script
+from gdsheet.page.scripts.script import Json, Script
 from gdsheet.page.views.view import Place, View
 from gdsheet.program.measures import Measure
 from gdsheet.program.recipe import FIT_LOSS, LOSS

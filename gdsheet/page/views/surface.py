@@ -8,16 +8,16 @@ from markupsafe import Markup
 
 from gdsheet.algebra.numerals import numeral
 from gdsheet.algebra.to_numpy import Array
-from gdsheet.descent.landscape import Landscape
+from gdsheet.descent.optimum.landscape import Landscape
 from gdsheet.descent.run import Run
 from gdsheet.methods.optimizers import GRADIENT
-from gdsheet.page import geometry
 from gdsheet.page.blocks import Picture
 from gdsheet.page.context import Page
-from gdsheet.page.geometry import BEADS, CIRCLE, RIM, RINGS, TANGENT
-from gdsheet.page.plot import Axis, Plot, series, swatch, titles
-from gdsheet.page.script import Json, Script
+from gdsheet.page.scripts.script import Json, Script
 from gdsheet.page.trials import penalty_of, size_of
+from gdsheet.page.views import geometry
+from gdsheet.page.views.geometry import BEADS, CIRCLE, RIM, RINGS, TANGENT
+from gdsheet.page.views.plot import Axis, Plot, series, swatch, titles
 from gdsheet.page.views.view import View
 from gdsheet.program.problem import Problem
 from gdsheet.program.thinning import drawn_steps

@@ -7,11 +7,11 @@ from typing import ClassVar
 
 from gdsheet.algebra.expression import Equation, Expr, Kind, Sym
 from gdsheet.algebra.program import Program
-from gdsheet.descent.landscape import Landscape
+from gdsheet.descent.optimum.landscape import Landscape
 from gdsheet.page.blocks import Picture
-from gdsheet.page.cells import stretches
 from gdsheet.page.context import Page
-from gdsheet.page.script import Json, Script
+from gdsheet.page.scripts.cells import stretches
+from gdsheet.page.scripts.script import Json, Script
 from gdsheet.program.problem import Problem
 
 

@@ -6,10 +6,10 @@ from gdsheet.algebra.axes import trailed
 from gdsheet.algebra.expression import symbols
 from gdsheet.page.blocks import Picture
 from gdsheet.page.context import Page
-from gdsheet.page.plot import Axis, Plot, series, swatch, titles
-from gdsheet.page.script import Json, Script
+from gdsheet.page.scripts.script import Json, Script
 from gdsheet.page.trials import scale_of
 from gdsheet.page.views.curves import steps_axis
+from gdsheet.page.views.plot import Axis, Plot, series, swatch, titles
 from gdsheet.page.views.view import View
 from gdsheet.program.figures import Figure
 from gdsheet.program.thinning import drawn_steps

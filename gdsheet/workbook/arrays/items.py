@@ -102,6 +102,9 @@ class Items:
         if not isinstance(expr, Op):
             assert isinstance(expr, Sym)
             return self.scope[expr]
+        return self._operation(expr, at, leaf)
+
+    def _operation(self, expr: Op, at: At, leaf: Callable[[Expr], Expr | None]) -> Expr:
         match expr.name, expr.args:
             case "item", _:
                 return self._item(expr, at)

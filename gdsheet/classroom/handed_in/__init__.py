@@ -1,0 +1,1 @@
+"""From the files that come back to each student's answers."""

@@ -1,0 +1,1 @@
+"""From answers to marks, and the files that hold them."""
