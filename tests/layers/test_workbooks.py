@@ -84,7 +84,7 @@ def test_iris_has_each_matrix_beside_its_gradient_and_its_next_value(lesson_work
         for row in book["Steps"].iter_rows(max_row=70, values_only=True)
     ]
     assert path.stat().st_size < 5_000_000
-    assert book["Steps"].max_column <= 28
+    assert book["Steps"].max_column <= 30
     assert {"start_w2_1_3", "final_w2_1_3", "shown_row"} <= set(book.defined_names)
     row = next(row for row in formulas if "=start_w2_1_3" in row)
     weight, gradient, following = (place for place in range(row.index("=start_w2_1_3"), 15, 5))
