@@ -1,5 +1,7 @@
 """Derivatives of one expression. `program.recipe` chains them through a model's named equations."""
 
+from collections.abc import Container
+
 from gdsheet.algebra.expression import UNIT, ZERO, Expr, Op, Sym, call
 from gdsheet.algebra.functions import FUNCTIONS
 from gdsheet.algebra.simplify import add, div, mul, neg, power
@@ -7,12 +9,19 @@ from gdsheet.algebra.simplify import add, div, mul, neg, power
 
 def derivative(expr: Expr, symbol: Sym, named: Sym | None = None) -> Expr:
     """∂expr/∂symbol. With the expression's own name, h = sigmoid(u) gives h·(1 − h)."""
+    return derivatives(expr, {symbol}, named).get(symbol, ZERO)
+
+
+def derivatives(expr: Expr, wanted: Container[Sym], named: Sym | None = None) -> dict[Sym, Expr]:
+    """By each wanted symbol that occurs, in one pass."""
     if not isinstance(expr, Op):
-        return UNIT if expr == symbol else ZERO
-    slopes = [derivative(arg, symbol) for arg in expr.args]
-    return add(
-        *(_through(expr, index, slope, named or expr) for index, slope in enumerate(slopes) if slope != ZERO)
-    )
+        return {expr: UNIT} if isinstance(expr, Sym) and expr in wanted else {}
+    parts: dict[Sym, list[Expr]] = {}
+    for index, arg in enumerate(expr.args):
+        for symbol, slope in derivatives(arg, wanted).items():
+            if slope != ZERO:
+                parts.setdefault(symbol, []).append(_through(expr, index, slope, named or expr))
+    return {symbol: add(*terms) for symbol, terms in parts.items()}
 
 
 def _through(expr: Op, index: int, slope: Expr, value: Expr) -> Expr:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from gdsheet.data.cells import Cell, as_text, is_date, is_missing_number, is_missing_text, plain
 from gdsheet.data.numerals import Numeral, is_currency, read_numeral
+from gdsheet.data.packed import Cells
 
 Unfit = Literal["index", "id", "constant", "text", "date", "empty", "flag"]
 
@@ -43,17 +44,24 @@ class Bare(NamedTuple):
 class Column:
     """`role` is what its place in the table shows it to be, if that is no feature."""
 
-    def __init__(self, heading: str, cells: Sequence[Cell], role: Unfit | None = None) -> None:
+    def __init__(self, heading: str, cells: Cells | Sequence[Cell], role: Unfit | None = None) -> None:
         self.heading = heading
-        self.cells = cells
         self.role = role
+        self._packed = cells if isinstance(cells, np.ndarray) else np.array(cells, dtype=object)
+
+    @property
+    def cells(self) -> list[Cell]:
+        """Unpacked at each call, so that a large table holds only one column that way."""
+        cells: list[Cell] = self._packed.tolist()
+        return cells
 
     @cached_property
     def texts(self) -> list[str | None]:
         is_missing = is_missing_number if self.is_numeric else is_missing_text
-        known = {cell: as_text(cell) for cell in set(self.cells)}
+        cells = self.cells
+        known = {cell: as_text(cell) for cell in set(cells)}
         present = {cell: text for cell, text in known.items() if not is_missing(text)}
-        return [present.get(cell) for cell in self.cells]
+        return [present.get(cell) for cell in cells]
 
     @cached_property
     def bare(self) -> Bare | None:
@@ -77,7 +85,7 @@ class Column:
             proofs *= _proves_comma(proofs, typed.count(","))
             cells = [cell.replace(",", ".") if isinstance(cell, str) else cell for cell in cells]
         try:
-            values = np.array([np.nan if cell == "" else float(cell) for cell in cells], dtype=np.float64)
+            values = np.array([np.nan if cell == "" else cell for cell in cells], dtype=np.float64)
         except ValueError:
             return None
         return None if np.isinf(values).any() else Bare(values, marks[0] if marks else None, proofs > 0)
@@ -143,7 +151,7 @@ class Column:
         if _DATE_NAME.fullmatch(name) and values.min() > 20_000 and values.max() < 22_000_000:
             return "date"  # a spreadsheet's serial number, or 20240131
         has_strays = not self.bare and None in self.numerals.values()
-        if len(self.cells) > 1 and values.min() == values.max() and not has_strays:
+        if len(self._packed) > 1 and values.min() == values.max() and not has_strays:
             return "constant"
         return None
 

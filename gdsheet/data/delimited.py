@@ -55,7 +55,8 @@ def find_separator(text: str) -> str:
 
 def read_rows(text: str, separator: str, source: str) -> Iterator[Row]:
     """The rows that are not blank."""
-    lines: Iterable[str] = io.StringIO(text, newline=None)
+    # StringIO would hold four bytes for each character.
+    lines: Iterable[str] = io.TextIOWrapper(io.BytesIO(text.encode(errors="replace")), "utf-8")
     if separator == SPACES:
         lines = map(_even_spaces, lines)
     elif separator == ALIGNED:

@@ -9,7 +9,8 @@ from itertools import pairwise
 from gdsheet.data.cells import Row, as_text, plain
 from gdsheet.data.headings import Header, is_units, read_header
 from gdsheet.data.numerals import read_numeral
-from gdsheet.data.rows import MARGIN, filled, is_all_words, is_year, number, numbers_in, words_in
+from gdsheet.data.packed import PackedRows
+from gdsheet.data.rows import MARGIN, filled, is_all_words, is_year, number, numbers_in, top_of, words_in
 from gdsheet.errors import InputError
 
 _TOTAL = re.compile(
@@ -29,10 +30,10 @@ _NOTE_TEXT = re.compile(r"[※*#`]|\(?(?:source|note|注|出典|出所|資料|�
 class Layout:
     """What the first rows say about the table: how wide it is, and which columns hold numbers."""
 
-    def __init__(self, rows: Sequence[Row], source: str) -> None:
+    def __init__(self, rows: PackedRows, source: str) -> None:
         self.rows = rows
         self.source = source
-        top = rows[:MARGIN]
+        self.top = top = top_of(rows)
         widths = Counter(filled(row) for row in [row for row in top if numbers_in(row)] or top)
         self.width = max(widths, key=lambda width: (width * widths[width], width))
         wide = [row for row in top if self._is_wide(row)]
@@ -48,7 +49,7 @@ class Layout:
 
     def find_header(self) -> tuple[Header | None, int]:
         """The headings, if there are any, and the index of the first row of data."""
-        top = self.rows[:MARGIN]
+        top = self.top
         if not self.numeric:
             return self._header_of_words(top)
         first = self._first_data_row(top)
@@ -127,7 +128,7 @@ class Layout:
         if label in ("sum", "mean", "average") and min(numbers_in(row), default=column) < column:
             return False  # a surname or a rating: a summary's label stands before its numbers
         # A label that recurs is a category, such as the rating "Average".
-        return all(other.at(column) != row.at(column) for other in self.rows[start:index])
+        return row.at(column) not in self.rows[start:index].column(column).tolist()
 
     def _is_note(self, index: int) -> bool:
         row = self.rows[index]
@@ -193,7 +194,7 @@ class Layout:
 
     def _has_numbers_for_headings(self, first: int) -> bool:
         """Years across the top, or the 0, 1, 2 of a DataFrame without names."""
-        row, below = self.rows[first], self.rows[first + 1 : MARGIN]
+        row, below = self.rows[first], self.top[first + 1 :]
         if not below or (
             first and self._is_full(self.rows[first - 1]) and not numbers_in(self.rows[first - 1])
         ):
@@ -219,7 +220,7 @@ class Layout:
                 return None, first
         return read_header([top[first]]), first + 1
 
-    def _is_sum(self, row: Row, above: Sequence[Row]) -> bool:
+    def _is_sum(self, row: Row, above: PackedRows) -> bool:
         """A totals row without a label. In a short, full table, 1, 2, 3, 6 may well be data."""
         totals = numbers_in(row)
         if len(above) < (6 if self._is_full(row) else 3) or words_in(row) or not all(totals.values()):
@@ -227,16 +228,18 @@ class Layout:
         if len(totals) < 2 and len(above) < 6:
             return False
         for column, total in totals.items():
-            near = [number(other.at(column)) or 0.0 for other in above[:MARGIN]]
+            near = [number(cell) or 0.0 for cell in above[:MARGIN].column(column)]
             if max(map(abs, near)) >= abs(total):  # spares reading a long column
                 return False
-            if not math.isclose(sum(number(other.at(column)) or 0.0 for other in above), total):
+            if not math.isclose(sum(number(cell) or 0.0 for cell in above.column(column)), total):
                 return False
         return True
 
 
-def is_subtotal(row: Row) -> bool:
-    return not _SUBTOTAL.isdisjoint(row.cells[:3])
+def without_subtotals(rows: PackedRows) -> PackedRows:
+    for position in range(3):
+        rows = rows[~rows.holds(position, _SUBTOTAL)]
+    return rows
 
 
 def _label(row: Row) -> tuple[int, str]:

@@ -66,7 +66,7 @@ def is_currency(unit: str) -> bool:
     return bool(_IS_CURRENCY.fullmatch(unit))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=8192)
 def _read_text(typed: str) -> Numeral | None:
     if _NOT_DIGITS.search(typed):
         return None

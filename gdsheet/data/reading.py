@@ -41,6 +41,7 @@ def read_table(
     if raw.startswith(_WORKBOOK_SIGNATURES):
         return _read_workbook(raw, path.name, sheet, header_row, decimal, max_rows)
     text = delimited.decode(raw, encoding, path.name)
+    del raw  # up to 100 MB
     is_prose = prose is not None and plain(text.lstrip().partition("\n")[0].strip('\r" ')) == plain(prose)
     separator = delimited.NO_SEPARATOR if is_prose else delimited.find_separator(text)
     rows = delimited.read_rows(text, separator, path.name)

@@ -1,10 +1,21 @@
 """What a row holds, before it is known whether it is a title, a header, data or a note."""
 
+from bisect import bisect
+from collections.abc import Sequence
+from itertools import accumulate
+
 from gdsheet.data.cells import Cell, Row, is_missing_number
 from gdsheet.data.numerals import read_numeral
 
 # How many rows at each end of a file are searched for what is not data.
 MARGIN = 300
+_TOP_CELLS, _TOP_ROWS = 6000, 30
+
+
+def top_of(rows: Sequence[Row]) -> list[Row]:
+    """The rows that show a table's shape. Fewer of them do for a wide one."""
+    top = list(rows[:MARGIN])
+    return top[: max(_TOP_ROWS, bisect(list(accumulate(map(filled, top))), _TOP_CELLS))]
 
 
 def number(cell: Cell) -> float | None:

@@ -23,7 +23,7 @@ class Table:
         self,
         source: str,
         columns: Sequence[Column],
-        lines: Sequence[int],
+        lines: Sequence[int] | NDArray[np.int64],
         *,
         decimal: str | None = None,
         usual_decimal: str | None = None,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdsheet.algebra.derivative import derivative
+from gdsheet.algebra.derivative import derivatives
 from gdsheet.algebra.expression import ONE, ZERO, Expr, Sym, substitute
 from gdsheet.algebra.simplify import add, mul, neg, number_of, tidy
 from gdsheet.algebra.to_numpy import Array, evaluate
@@ -16,6 +16,7 @@ from gdsheet.program.model import Model
 DEPENDENT = 1e-7
 # Centring a constant column leaves rounding noise of about this share.
 CONSTANT = 1e-12
+_PIECE = 4000  # rows
 
 
 class Form(NamedTuple):
@@ -52,7 +53,7 @@ def design_of(model: Model, outputs: Sequence[Sym], free: Sequence[Sym]) -> Desi
     forms = []
     for output, actual in zip(outputs, model.targets, strict=True):
         expr = model.inlined[output]
-        slopes = {parameter: derivative(expr, parameter) for parameter in free}
+        slopes: dict[Sym, Expr] = dict.fromkeys(free, ZERO) | derivatives(expr, set(free))
         inputs = {p: slope if number_of(slope) is None else mul(slope, ONE) for p, slope in slopes.items()}
         forms.append(Form(output, inputs, tidy(substitute(expr, dict.fromkeys(free, ZERO))), actual))
     intercepts = [parameter for parameter in free if len(forms) == 1 and forms[0].inputs[parameter] == ONE]
@@ -66,7 +67,15 @@ class Optimum(NamedTuple):
 
 def triangle_of(matrix: Array) -> Array:
     """R of the QR decomposition: a row per column, yet the same sums of squares and products."""
-    return np.asarray(np.linalg.qr(matrix, mode="r"))
+    # A piece at a time fits the processor's cache, and is never a whole second copy.
+    pieces = np.array_split(matrix, 1 + len(matrix) // _PIECE)
+    triangles = [np.asarray(np.linalg.qr(piece, mode="r")) for piece in pieces]
+    return triangles[0] if len(pieces) == 1 else np.asarray(np.linalg.qr(np.vstack(triangles), mode="r"))
+
+
+def stretches_of(matrix: Array) -> Array:
+    """Its singular values, largest first."""
+    return np.linalg.svd(triangle_of(matrix), compute_uv=False)
 
 
 def with_penalty(matrix: Array, stiffness: Array) -> Array:

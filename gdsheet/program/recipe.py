@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from gdsheet.algebra.axes import of, total, with_total
-from gdsheet.algebra.derivative import derivative
+from gdsheet.algebra.derivative import derivative, derivatives
 from gdsheet.algebra.expression import (
     ONE,
     UNIT,
@@ -181,11 +181,9 @@ def _backpropagate(
             backward[symbol] = Equation(Sym(Kind.DELTA, symbol.name), delta)
             delta = backward[symbol].symbol
         deltas[symbol] = delta
-        for used in symbols(expr):
-            if used in moving:
-                slope = derivative(expr, used, named=symbol)
-                is_intercept = used.kind == Kind.PARAMETER and number_of(slope) is not None
-                parts[used].append(mul(delta, slope, *[ONE] * is_intercept))
+        for used, slope in derivatives(expr, moving, named=symbol).items():
+            is_intercept = used.kind == Kind.PARAMETER and number_of(slope) is not None
+            parts[used].append(mul(delta, slope, *[ONE] * is_intercept))
     # Last layer first, but within a layer in the order typed.
     place = {symbol: (-layer, -turn) for symbol, (layer, turn) in model.depth.items()}
     ordered = sorted((symbol for symbol in model.definitions if symbol in backward), key=place.__getitem__)

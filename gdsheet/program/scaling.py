@@ -28,7 +28,7 @@ from gdsheet.algebra.program import Program, Values
 from gdsheet.algebra.simplify import add, coefficient, div, mul, tidy
 from gdsheet.algebra.to_numpy import Array, Numbers, evaluate
 from gdsheet.algebra.to_text import text
-from gdsheet.program.linear import CONSTANT, Design
+from gdsheet.program.linear import CONSTANT, Design, stretches_of
 from gdsheet.program.model import Model, degree
 from gdsheet.program.recipe import COUNT, ROWS
 
@@ -101,23 +101,23 @@ def would_crawl(scaling: Scaling, training: Mapping[Sym, Numbers], *, linear: bo
         return False
     values = {**training, **scaling.statistics}
     ones = [training[ONE]] * any(column.centred for column in scaling.columns)
-    raw = np.array([evaluate(column.term, values.__getitem__) for column in scaling.columns])
-    scaled = np.array([evaluate(column.equation.expr, values.__getitem__) for column in scaling.columns])
-    sizes = np.sqrt(np.mean(raw**2, axis=1))
+    raw = [evaluate(column.term, values.__getitem__) for column in scaling.columns]
+    sizes = np.sqrt([np.mean(column**2) for column in raw])
     # Seeded weights and activations expect inputs of about unit size, with 0 among them.
-    off_centre = np.abs(raw.mean(axis=1)) > 1.01 * raw.std(axis=1)
-    if not linear and (sizes.max() > 3 or sizes.min() < 1 / 3 or off_centre.any()):
+    off_centre = any(abs(column.mean()) > 1.01 * column.std() for column in raw)
+    if not linear and (sizes.max() > 3 or sizes.min() < 1 / 3 or off_centre):
         return True
     if sizes.max() > CRAWLS * sizes.min():
         return True
-    rank = np.linalg.matrix_rank(np.vstack([scaled, *ones]))
-    return _condition(np.vstack([raw, *ones]), rank) > max(
-        CRAWLS, 2 * _condition(np.vstack([scaled, *ones]), rank)
+    before = stretches_of(np.array([*raw, *ones]).T)
+    after = stretches_of(
+        np.array([*(evaluate(c.equation.expr, values.__getitem__) for c in scaling.columns), *ones]).T
     )
+    rank = np.count_nonzero(after > after[0] * np.size(training[ONE]) * np.finfo(float).eps)
+    return _condition(before, rank) > max(CRAWLS, 2 * _condition(after, rank))
 
 
-def _condition(columns: Array, rank: int) -> float:
-    stretches = np.linalg.svd(columns, compute_uv=False)
+def _condition(stretches: Array, rank: int) -> float:
     return float((stretches[0] / max(stretches[rank - 1], 1e-100 * stretches[0])) ** 2)
 
 

@@ -16,7 +16,7 @@ from gdsheet.descent.rounding import round_down
 from gdsheet.methods.losses import LOSSES
 from gdsheet.methods.optimizers import GRADIENT, Optimizer
 from gdsheet.program.convergence import EXACT, LOWEST_LOSS, STEEPEST, Landmarks, by_least_squares, escape_of
-from gdsheet.program.linear import Optimum, least_squares, triangle_of, with_penalty
+from gdsheet.program.linear import Optimum, least_squares, stretches_of, triangle_of, with_penalty
 from gdsheet.program.problem import Problem
 from gdsheet.program.recipe import FIT_LOSS, LOSS
 from gdsheet.program.verdict import STABLE_RATE, Verdict
@@ -117,7 +117,7 @@ class Landscape:
         problem = self.problem
         if not problem.is_least_squares:
             return None
-        stretches = np.linalg.svd(with_penalty(self._matrix, problem.stiffness)[:, :-1], compute_uv=False)
+        stretches = stretches_of(with_penalty(self._matrix, problem.stiffness)[:, :-1])
         found = (
             problem.known().of(problem.recipe.factor)
             * stretches[: len(problem.free) - len(self.dependent)] ** 2
