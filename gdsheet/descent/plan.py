@@ -10,7 +10,7 @@ from enum import Enum, auto
 from functools import cached_property
 
 from gdsheet import limits
-from gdsheet.algebra.arrays import Tensor
+from gdsheet.algebra.arrays import Tensor, fused
 from gdsheet.algebra.axes import PARAMETER, ROW, axis_of
 from gdsheet.algebra.expression import Equation, Expr, Kind, Sym, symbols
 from gdsheet.algebra.to_excel import ExcelPrinter
@@ -129,11 +129,14 @@ class Plan:
     def numbers(self, steps: int) -> int:
         """How many numbers the steps hold, on all of the run's sheets."""
         problem = self.problem
-        blocks = self.detail(steps) * self._block * (1 if self.is_compact else self._tracks)
         marks = steps // problem.steps_per_epoch + 2
-        epochs = marks * self._one_loss(self.rows) if problem.batched else 0
-        tests = marks * self._one_loss(self._test_rows) if self._test_rows else 0
-        return blocks + tests + ((steps + 1) * self._line + epochs) * self._tracks
+        epochs = self._one_loss(self.rows) * self._tracks if problem.batched else 0
+        tests = self._one_loss(self._test_rows) if self._test_rows else 0
+        return self._in_steps(steps) + marks * (epochs + tests)
+
+    def _in_steps(self, steps: int) -> int:
+        blocks = self.detail(steps) * self._block * (1 if self.is_compact else self._tracks)
+        return blocks + (steps + 1) * self._line * self._tracks
 
     @property
     def affordable_steps(self) -> int:
@@ -153,33 +156,68 @@ class Plan:
         """Before any time goes into a workbook that could not be written."""
         if not self.is_compact and self.detail(steps) <= steps:
             raise InputError("book.needs_all_detail")
-        if self.problem.settings.is_layered:
-            count = self.numbers(steps) + self._one_loss(len(self.problem.dataset))
-            if count > limits.FORMULAS:
-                raise InputError(
-                    "layers.too_large", count=count, limit=limits.FORMULAS, options=self._smaller_run()
-                )
-        elif self.numbers(steps) > limits.FORMULAS:
-            raise InputError("book.too_many_formulas", limit=limits.FORMULAS)
+        count = self.numbers(steps) + self._row * len(self.problem.dataset)
+        if count > limits.FORMULAS:
+            options = " ".join([*self._fewer_rows(), *self._fewer_steps(steps)])
+            raise InputError("layers.too_large", count=count, limit=limits.FORMULAS, options=options)
 
-    def _smaller_run(self) -> str:
-        """Options that fit. Every row is also worked out at two marks, and for the result."""
-        room, row = limits.FORMULAS // 2, self._one_loss(1)
-        step = (self.block(_SMALL_BATCH) + self._line + _SMALL_BATCH * row) * self._tracks
-        steps = max(
-            count for count in (1, 10, *STEP_COUNTS) if count <= max(1, min(_FEW_STEPS, room // step))
-        )
-        rows = int(round_down(max(_SMALL_BATCH, room // (4 * row * self._tracks))))
-        sample = [f"--sample {rows}"] if rows < len(self.problem.dataset) else []
-        batches = [] if self.problem.settings.spare_rows else [f"--batch-size {_SMALL_BATCH}"]
-        return " ".join([*sample, *batches, f"--steps {steps}"])
+    def _fewer_rows(self) -> list[str]:
+        """An option by which the table, at the first and last marks too, takes half of the limit."""
+        marks = 0 if self.is_compact else 2 * self._tracks * self._pass
+        rows = int(round_down(max(_SMALL_BATCH, limits.FORMULAS // 2 // (self._row + marks))))
+        return [f"--sample {rows}"] if rows < len(self.problem.dataset) else []
+
+    def _fewer_steps(self, steps: int) -> list[str]:
+        """Options by which the steps take the other half."""
+        room, settings = limits.FORMULAS // 2, self.problem.settings
+        if self.is_compact:
+            step, options = self._line * self._tracks, ["--detail 1"] if settings.detail else []
+        else:
+            step = (self.block(_SMALL_BATCH) + self._line + _SMALL_BATCH * self._pass) * self._tracks
+            options = [] if settings.spare_rows else [f"--batch-size {_SMALL_BATCH}"]
+        if self._in_steps(steps) <= room and (self.is_compact or steps < self.problem.steps_per_epoch):
+            return []
+        most = min(steps if self.is_compact else _FEW_STEPS, room // step)
+        return [*options, f"--steps {max(count for count in (1, 10, *STEP_COUNTS) if count <= max(1, most))}"]
 
     @property
     def _test_rows(self) -> int:
         return len(self.problem.dataset) - self.problem.rows
 
     def _one_loss(self, rows: int) -> int:
-        return self._numbers(self.problem.recipe.scoring, rows) if self.way(1) == Way.ROWS else 1
+        return self._pass * rows if self.way(1) == Way.ROWS and not self.loss_in_one_cell(rows) else 1
+
+    def loss_in_one_cell(self, rows: int) -> dict[Sym, Expr] | None:
+        """A network's row loss as one expression, if it has one and the rows are too many to write out."""
+        return self._written_loss if self._pass * rows > HEAVY // 4 else None
+
+    @cached_property
+    def _written_loss(self) -> dict[Sym, Expr] | None:
+        if self.problem.settings.is_layered or self.problem.link.can_overflow:
+            return None
+        written = written_out(self.problem.recipe, [ROW_LOSS])
+        return written if written and _fit([written[ROW_LOSS]]) else None
+
+    def worth_a_cell(self, equations: Sequence[Equation], wanted: Iterable[Sym] = ()) -> list[Equation]:
+        """For a working sheet. In a network, what is used only once is written out where it is used."""
+        problem = self.problem
+        is_short = len(problem.classes) <= 3  # a softmax's sum, repeated for each class
+        kinds = {Kind.NET, Kind.LOGARITHM, Kind.SHIFT} if is_short else {Kind.NET, Kind.LOGARITHM}
+        once = {symbol for symbol, _ in equations if symbol.kind in kinds} - {*wanted, *problem.model.scores}
+        return fused(equations, once) if problem.is_layered else list(equations)
+
+    @cached_property
+    def _pass(self) -> int:
+        """The cells that lead from one row to its loss, on a working sheet."""
+        scoring = self.problem.recipe.scoring
+        return self._numbers(scoring if self.problem.settings.is_layered else self.worth_a_cell(scoring), 1)
+
+    @cached_property
+    def _row(self) -> int:
+        """The fewest formulas that a row of the table takes: to be read, and to give its result."""
+        problem = self.problem
+        read = {*problem.dataset.columns, *(s.name for s in problem.columns if s.kind == Kind.DATA)}
+        return len(read) + len(problem.scaling.columns) + self._pass
 
     @property
     def _tracks(self) -> int:

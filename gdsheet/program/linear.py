@@ -75,7 +75,7 @@ def triangle_of(matrix: Array) -> Array:
 
 def stretches_of(matrix: Array) -> Array:
     """Its singular values, largest first."""
-    return np.linalg.svd(triangle_of(matrix), compute_uv=False)
+    return np.asarray(np.linalg.svd(triangle_of(matrix), compute_uv=False))
 
 
 def with_penalty(matrix: Array, stiffness: Array) -> Array:

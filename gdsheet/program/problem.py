@@ -262,13 +262,18 @@ class Problem:
         return {parameter.name: values.number(of(Kind.ORIGINAL, parameter)) for parameter in self.parameters}
 
     def standardised(self) -> "Problem":
-        unscaled = self.unscaled()
-        return replace(
-            self, scaling=standardise(self.original, self.original_design, self.free, unscaled.known())
-        )
+        return replace(self, scaling=self._standard_scaling)
+
+    @cached_property
+    def _standard_scaling(self) -> Scaling:
+        return standardise(self.original, self.original_design, self.free, self.unscaled().known())
 
     def unscaled(self) -> "Problem":
         return replace(self, scaling=Scaling(self.original)) if self.scaling.conversions else self
 
     def scaling_would_help(self) -> bool:
-        return would_crawl(self.standardised().scaling, self.known(), linear=self.design is not None)
+        return self._would_crawl
+
+    @cached_property
+    def _would_crawl(self) -> bool:
+        return would_crawl(self._standard_scaling, self.known(), linear=self.design is not None)

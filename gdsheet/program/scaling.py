@@ -113,7 +113,7 @@ def would_crawl(scaling: Scaling, training: Mapping[Sym, Numbers], *, linear: bo
     after = stretches_of(
         np.array([*(evaluate(c.equation.expr, values.__getitem__) for c in scaling.columns), *ones]).T
     )
-    rank = np.count_nonzero(after > after[0] * np.size(training[ONE]) * np.finfo(float).eps)
+    rank = int(np.sum(after > after[0] * np.size(training[ONE]) * np.finfo(float).eps))
     return _condition(before, rank) > max(CRAWLS, 2 * _condition(after, rank))
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from functools import partial
 
-from gdsheet.algebra.expression import Expr
-from gdsheet.descent.plan import SHOWN, Plan, Way
+from gdsheet.algebra.expression import ONE, Expr
+from gdsheet.descent.plan import HEAVY, SHOWN, Plan, Way
 from gdsheet.descent.run import Run
 from gdsheet.methods.optimizers import RATE
 from gdsheet.program.function import FunctionProblem
@@ -85,6 +85,11 @@ class _Assembly:
             return InOneCell(plan.inlined, chosen, setup.scope, not setup.problem.is_least_squares)
         return None
 
+    def _losses(self, rows: slice, sums: Sums | None) -> Sums | None:
+        """For a mark, which needs no gradient."""
+        inlined = None if sums else self.plan.loss_in_one_cell(len(self.readings.columns[ONE].rows[rows]))
+        return InOneCell(inlined, self.readings.rows(rows), self.setup.scope, True) if inlined else sums
+
     def _track(self, run: Run, rate: Expr, number: int = 0) -> Track:
         """The main descent is number 0. A contender is written out only if there is no other way."""
         setup, table = self.setup, self.readings
@@ -93,10 +98,12 @@ class _Assembly:
             written = steps.write(setup, setup.tab("steps", number), run, table, scope, self.rest)
         marks = lines = descent.write(setup, setup.tab("descent", number), run, scope, written, self.sums)
         if setup.problem.batched:
-            marks = Marks(setup, setup.tab("epochs", number), run, table, lines).of_training_rows(self.sums)
+            marks = Marks(setup, setup.tab("epochs", number), run, table, lines).of_training_rows(
+                self._losses(table.training, self.sums)
+            )
         if (rows := setup.problem.test_rows) and not number:
             marks = marks | Marks(setup, setup.tab("testing"), run, table, lines).of_test_rows(
-                rows, self._sums(rows)
+                rows, self._losses(rows, self._sums(rows))
             )
         return Track(written, lines, marks)
 
@@ -126,9 +133,9 @@ class _Assembly:
         findings = Findings(review, sentence, best, warning, shown.gradient_check, pictures)
         _put_start(Start(setup, findings), outcome, table, {"shown": dict(shown.point), "last": dict(final)})
         names = {key: sheet.name for key, sheet in setup.tabs.items()}
-        # A network's file is large. A deeper model's is too, but is slow enough to write as it is.
+        # A network's file is large. A deeper model's or a long table's is slow enough to write as it is.
         is_dense = setup.problem.is_layered and not setup.problem.settings.is_layered
-        package = Package(setup.book, SMALL if is_dense else QUICK)
+        package = Package(setup.book, SMALL if is_dense and setup.book.formulas <= HEAVY else QUICK)
         return Workbook(package, Addresses(partial(address_in, setup, main), names))
 
 

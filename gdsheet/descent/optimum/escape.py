@@ -3,8 +3,11 @@
 import numpy as np
 
 from gdsheet.algebra.to_numpy import Array
+from gdsheet.program.problem import Problem
+from gdsheet.program.thinning import spread_out
 
 _ROUNDS = 60
+_SAMPLED, _SAMPLES = 2_000_000, 8  # the numbers in a sample's contests, and how often it may grow
 
 
 def search(advantages: Array, offsets: Array, weights: Array) -> tuple[Array | None, Array | None]:
@@ -36,6 +39,35 @@ def search(advantages: Array, offsets: Array, weights: Array) -> tuple[Array | N
         if (basis @ point).min() > 0:
             return None, back @ point
     return None, None
+
+
+def among_classes(problem: Problem) -> Array | None:
+    """A softmax's escape. All its contests may fill gigabytes, so it is sought on a sample of the rows.
+
+    Rows that the direction harms join the sample. If the sample has no escape, nor has the table.
+    """
+    design, model, known = problem.design, problem.model, problem.known()
+    assert design
+    actual = np.array([known[target] for target in model.targets])
+    count = max(300, _SAMPLED // (len(actual) * len(problem.free)))
+    # Each column's greatest value brings in the rare labels.
+    rows = np.union1d(spread_out(problem.rows, count), [known[symbol].argmax() for symbol in problem.columns])
+
+    def scores(point: Array) -> Array:
+        values = problem.work_out(point)
+        return np.array([np.broadcast_to(values[score], problem.rows) for score in model.scores])
+
+    for _ in range(_SAMPLES):
+        _, direction = search(*problem.link.contests(design.matrix(problem.known(rows)), actual[:, rows]))
+        if direction is None or len(rows) == problem.rows:
+            return direction
+        gains = scores(direction) - scores(0 * direction)
+        harm = gains.max(axis=0) - (gains * actual).sum(axis=0)
+        harmed = np.setdiff1d(np.flatnonzero(harm > 1e-9 * np.abs(gains).max()), rows)
+        if not len(harmed):
+            return direction
+        rows = np.union1d(rows, harmed[spread_out(len(harmed), count)])
+    return None
 
 
 def penalised(advantages: Array, offsets: Array, weights: Array, stiffness: Array) -> Array | None:

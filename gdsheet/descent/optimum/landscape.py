@@ -46,6 +46,8 @@ class Landscape:
         """Without a penalty: the optimum and the escape, of which at most one exists."""
         if self.problem.design is None or not self.problem.loss.link:
             return None, None
+        if self.problem.loss.link == "softmax":
+            return None, escape.among_classes(self.problem)
         return escape.search(*self.problem.link.contests(self._matrix, self._actual))
 
     @property

@@ -61,12 +61,8 @@ def put_losses(setup: Setup, listing: Listing, key: str, given: Mapping[Sym, Exp
 
 
 def leading_to(setup: Setup, wanted: Sequence[Sym], known: Mapping[Sym, Expr]) -> list[Equation]:
-    """Plain equations for a working sheet. In a network, only what is worth keeping gets a column."""
-    equations, kept = setup.problem.program.needed(wanted, known), {*wanted, *setup.problem.model.scores}
-    is_short = len(setup.problem.classes) <= 3  # a softmax's sum, repeated for each class
-    kinds = {Kind.NET, Kind.LOGARITHM, Kind.SHIFT} if is_short else {Kind.NET, Kind.LOGARITHM}
-    once = [symbol for symbol, _ in equations if symbol.kind in kinds and symbol not in kept]
-    return fused(equations, once) if setup.problem.is_layered else equations
+    """Plain equations for a working sheet."""
+    return setup.plan.worth_a_cell(setup.problem.program.needed(wanted, known), wanted)
 
 
 def _reserve(listing: Listing, symbol: Sym) -> list[Places]:

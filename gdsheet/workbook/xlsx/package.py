@@ -23,7 +23,7 @@ from gdsheet.workbook.xlsx.rows_xml import escape, legal_text, numerals, rows_xm
 _DATE = (2020, 1, 1, 0, 0, 0)
 # Of zlib's 9. The second saves a sixth of the size, and takes eight times as long.
 QUICK, SMALL = 2, 8
-_LONG = 3000  # rows, past which a second thread pays for itself
+_LARGE = 30_000  # cells, past which a second thread pays for itself
 _FONT_ORDER = ["b", "i", "sz", "color", "name", "family", "charset", "scheme"]
 
 
@@ -58,7 +58,7 @@ class Package:
                     _sheet(xml, sheets[name]) if name in sheets else [self._completed(name, xml).encode()]
                 )
                 with target.open(name, "w") as part:  # dated 1980, whenever it is written
-                    _deflate(part, chunks, threaded=name in sheets and sheets[name].last_row > _LONG)
+                    _deflate(part, chunks, threaded=name in sheets and _is_large(sheets[name]))
 
     def _completed(self, name: str, xml: str) -> str:
         if name.startswith("xl/charts/"):
@@ -76,6 +76,10 @@ class Package:
             map('<pt idx="{}"><v>{}</v></pt>'.format, present.tolist(), numerals(values[present]))
         )
         return f'<numCache><formatCode>General</formatCode><ptCount val="{len(values)}"/>{points}</numCache>'
+
+
+def _is_large(sheet: Sheet) -> bool:
+    return sheet.last_row * sheet.last_column > _LARGE
 
 
 def _in_schema_order(font: re.Match[str]) -> str:
