@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from enum import StrEnum, auto
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 
 class Kind(StrEnum):
@@ -91,11 +91,24 @@ class Num(Expr):
     value: float
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Sym(Expr):
+    """Equal symbols are one object, which makes the many look-ups by symbol several times quicker."""
+
     kind: Kind
     name: str = ""
     owner: str = ""  # the parameter that an optimiser's state belongs to
+
+    def __new__(cls, kind: Kind, name: str = "", owner: str = "", *_: object, **__: object) -> Self:
+        made = object.__new__(cls)
+        # A subclass has more fields, and compares by them.
+        return _SYMBOLS.setdefault((kind, name, owner), made) if cls is Sym else made
+
+    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
+        return type(self), tuple(getattr(self, each.name) for each in fields(self))
+
+
+_SYMBOLS: dict[tuple[Kind, str, str], Any] = {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -162,7 +175,7 @@ def rewrite(expr: Expr, rule: Callable[[Expr], Expr | None]) -> Expr:
     if (replacement := rule(expr)) is not None:
         return replacement
     if isinstance(expr, Op):
-        return Op(expr.name, tuple(rewrite(arg, rule) for arg in expr.args))
+        return Op(expr.name, tuple([rewrite(arg, rule) for arg in expr.args]))
     return expr
 
 

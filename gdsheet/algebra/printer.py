@@ -22,17 +22,17 @@ class Printer:
     def __call__(self, expr: Expr) -> str:
         if not isinstance(expr, Op):
             return self.number(expr.value) if isinstance(expr, Num) else self.name(expr)
-        match expr:
-            case Op("add", terms):
-                return self.sum(terms)
-            case Op("neg", (inner,)):
-                return self.negation(inner)
-            case Op("mul", factors):
-                return self.product(factors)
-            case Op("div", (top, bottom)):
-                return self.quotient(top, bottom)
-            case Op("pow", (base, exponent)):
-                return self.power(base, exponent)
+        match expr.name:
+            case "add":
+                return self.sum(expr.args)
+            case "neg":
+                return self.negation(*expr.args)
+            case "mul":
+                return self.product(expr.args)
+            case "div":
+                return self.quotient(*expr.args)
+            case "pow":
+                return self.power(*expr.args)
         return self.function(expr.name, expr.args)
 
     def precedence(self, expr: Expr) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gdsheet.algebra.axes import PARAMETER, member, of, stack, total, with_sums
-from gdsheet.algebra.expression import ONE, ZERO, Equation, Expr, Kind, Sym, call, substitute
+from gdsheet.algebra.expression import ONE, ZERO, Equation, Expr, Kind, Sym, call, substitute, symbols
 from gdsheet.algebra.logic import above, all_of, any_of, at_most, equal, fails, holds
 from gdsheet.algebra.simplify import add, mul
 from gdsheet.methods.constants import L2
@@ -61,7 +61,8 @@ def unpenalised(problem: Problem, test: Expr) -> Expr:
 
 
 def exact_in_original_units(problem: Problem, parameter: Sym) -> Expr:
-    return substitute(problem.scaling.original(parameter), {p: member(EXACT, p) for p in problem.free})
+    original = problem.scaling.original(parameter)
+    return substitute(original, {p: member(EXACT, p) for p in symbols(original) if p in problem.free})
 
 
 def equations(problem: Problem, landmarks: Landmarks) -> Iterator[Equation]:

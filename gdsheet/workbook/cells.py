@@ -39,11 +39,11 @@ class Reference(Expr):
 
     @property
     def fixed(self) -> Self:
-        return replace(self, anchored=True)
+        return self if self.anchored else replace(self, anchored=True)
 
     @property
     def loose(self) -> Self:
-        return replace(self, anchored=False)
+        return replace(self, anchored=False) if self.anchored else self
 
     @property
     def local(self) -> str:
@@ -52,7 +52,7 @@ class Reference(Expr):
 
     def spell(self, home: str | None, row: Callable[[Rows], str] = str) -> str:
         anchor = "$" if self.anchored else ""
-        address = ":".join(f"{anchor}{get_column_letter(c)}{anchor}{row(r)}" for r, c in self.corners)
+        address = ":".join([f"{anchor}{get_column_letter(c)}{anchor}{row(r)}" for r, c in self.corners])
         return address if self.sheet == home else f"{quoted(self.sheet)}!{address}"
 
 
@@ -194,6 +194,11 @@ def as_stored(value: Value | float) -> Value:
         return np.asarray(0.0 if abs(number) < _TINY else number if abs(number) < np.inf else np.nan)
     size = np.abs(value)
     return np.where(size < np.inf, np.where(size < _TINY, 0.0, value), np.nan)
+
+
+def spread(values: Value, shape: tuple[int, ...]) -> Value:
+    """`broadcast_to` is slow even where there is nothing to do."""
+    return values if values.shape == shape else np.broadcast_to(values, shape)
 
 
 class Spelling(NamedTuple):

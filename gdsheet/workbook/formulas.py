@@ -121,7 +121,7 @@ def is_label(cell: Expr, label: str) -> Call:
 
 def index(cells: Expr, position: Operand) -> Call:
     def compute(values: Value, place: Value) -> Value:
-        found = np.ravel(values)[np.nan_to_num(place, nan=1).astype(int) - 1]
+        found = np.ravel(values)[np.where(_is_error(place), 1, place).astype(int) - 1]
         return np.where(_is_error(place), np.nan, np.asarray(found, dtype=values.dtype))
 
     return _function("INDEX", compute, cells, position)

@@ -44,7 +44,7 @@ def plain(value: Array, per_row: bool) -> Array:
 def picked(array: Array, *indices: Array) -> Array:
     """An index that is out of range has no term, or else is an error that other cells report."""
     places = [
-        np.nan_to_num(index).astype(np.intp).clip(0, size - 1)
+        np.fmin(np.fmax(index, 0), size - 1).astype(np.intp)
         for index, size in zip(indices, array.shape, strict=False)
     ]
     if all(np.shape(place)[-2:] in ((), (1, 1)) for place in places):
@@ -66,7 +66,7 @@ def contracted(kept: int, own: int, over_rows: bool, *factors: Array) -> Array:
         lengths[-1] = 1
     large = any(factor.size > _WORTH_BLAS for factor in arguments[::2])
     result = np.einsum(*arguments, [place for place in places if lengths[place] > 1], optimize=large)
-    return np.reshape(result, [lengths[place] for place in places])
+    return np.asarray(result).reshape([lengths[place] for place in places])
 
 
 def merged(values: Array, count: int) -> Array:

@@ -112,7 +112,7 @@ class Curve:
                 break
         return points
 
-    def guesses(self, random: np.random.RandomState) -> Array:
+    def guesses(self, random: "np.random.RandomState") -> Array:
         """Each parameter as a pure number, a height, a place, a width or a rate."""
         shape = _GUESSES, len(self.sought)
         inputs = [self.known[symbol] for symbol in self.model.inputs] or [self.known[ONE]]

@@ -34,6 +34,7 @@ from gdsheet.workbook.cells import (
     as_value,
     quoted,
     spell,
+    spread,
     value_of,
 )
 from gdsheet.workbook.styles import LOGICAL, ROW_HEIGHT, RULE, Style
@@ -144,10 +145,10 @@ class Sheet:
         With a `width`, each formula fills that many columns, and these are the first of its cells.
         """
         spelling, value = self._worked_out(content, value)
-        values = np.broadcast_to(0.0 if value is None else value, rows.shape)
+        values = spread(as_value(0.0) if value is None else value, rows.shape)
         flat = self._flat(rows, rows, where)
         if len(flat):
-            kept = values.ravel() if where is None else values[np.broadcast_to(where, rows.shape)]
+            kept = values.ravel() if where is None else values[spread(where, rows.shape)]
             texts, gaps = (spelling.texts, spelling.rows) if spelling else ([], [])
             shape = (1, width) if spelling and (spelling.array_entry or width > 1) else None
             stored = value if value is None or not value.ndim else kept
@@ -214,8 +215,8 @@ class Sheet:
         """Row numbers for each cell of a strip. Like strips share the array, which makes them one band."""
         key = (id(numbers), id(rows), id(where))
         if key not in self._flattened:
-            spread = np.broadcast_to(numbers, rows.shape)
-            flat = spread.ravel() if where is None else spread[np.broadcast_to(where, rows.shape)]
+            each = spread(numbers, rows.shape)
+            flat = each.ravel() if where is None else each[spread(where, rows.shape)]
             self._flattened[key] = flat, (numbers, rows, where)  # kept alive, so that their ids stay theirs
         return self._flattened[key][0]
 

@@ -6,9 +6,9 @@ filled for thousands of rows at once by slice assignment and a single join.
 
 import math
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from operator import itemgetter
+from itertools import chain
+from operator import attrgetter
 from typing import NamedTuple
 
 import msgspec
@@ -19,7 +19,7 @@ from openpyxl.utils import get_column_letter
 from gdsheet.algebra.to_numpy import Indices
 from gdsheet.workbook.cells import Rows, Value
 
-_CELLS_PER_WINDOW = 20_000
+_CELLS_PER_WINDOW, _CELLS_PER_STRIP = 20_000, 100
 _ILLEGAL = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 _TEXT_LIMIT = 32_000
 
@@ -137,31 +137,63 @@ def _bands(strips: Sequence[Strip]) -> list[tuple[Indices, list[Strip]]]:
     return bands
 
 
+class _Fragments(NamedTuple):
+    """Bits of XML, each with the row and the first column that it stands at."""
+
+    rows: Indices
+    columns: Indices
+    xml: list[bytes]
+
+    def between(self, first: int, end: int) -> "_Fragments":
+        part = slice(*self.rows.searchsorted((first, end)).tolist())
+        return _Fragments(self.rows[part], self.columns[part], self.xml[part])
+
+
+def _singles(strips: Sequence[Strip]) -> _Fragments:
+    singles = sorted((strip for strip in strips if isinstance(strip.rows, int)), key=attrgetter("rows"))
+    return _Fragments(
+        np.array([strip.rows for strip in singles], dtype=int),
+        np.array([strip.column for strip in singles], dtype=int),
+        ["".join(map(str, _template(strip, slice(0)))).encode() for strip in singles],
+    )
+
+
+def _in_rows(fragments: Sequence[_Fragments], heights: Mapping[int, float], window: range) -> bytes:
+    """In order, and inside the tags of their rows."""
+    used = np.zeros(len(window), dtype=bool)
+    for rows in (*(each.rows for each in fragments), np.fromiter(heights.keys() & window, int)):
+        used[rows - window.start] = True
+    rows = np.flatnonzero(used) + window.start
+    tags = [
+        b'</row><row r="%d" ht="%r" customHeight="1">' % (row, heights[row])
+        if row in heights
+        else b'</row><row r="%d">' % row
+        for row in rows.tolist()
+    ]
+    numbers, columns, xml = zip(_Fragments(rows, 0 * rows, tags), *fragments, strict=True)
+    order = np.lexsort((np.concatenate(columns), np.concatenate(numbers)))
+    ordered = np.array(list(chain.from_iterable(xml)), dtype=object)[order].tolist()
+    return b"".join([ordered[0].removeprefix(b"</row>"), *ordered[1:], b"</row>"]) if ordered else b""
+
+
 def rows_xml(
     strips: Sequence[Strip], heights: Mapping[int, float], last_row: int, report: Callable[[int], None]
 ) -> Iterator[bytes]:
     """The content of <sheetData>, a window of rows at a time."""
-    singles: dict[int, list[tuple[int, bytes]]] = defaultdict(list)
-    for strip in strips:
-        if isinstance(strip.rows, int):
-            singles[strip.rows].append((strip.column, "".join(map(str, _template(strip, slice(0)))).encode()))
-    bands = _bands(strips)
+    singles, bands = _singles(strips), _bands(strips)
     referred = {id(rows): rows for _, band in bands for strip in band for rows in (strip.rows, *strip.gaps)}
-    highest = max((int(np.max(rows)) for rows in referred.values()), default=0)
-    labels = np.array(list(map(str, range(highest + 1))), dtype=object)
+    highest = max((int(rows.max()) for rows in referred.values() if isinstance(rows, np.ndarray)), default=0)
+    labels = np.array(numerals(np.arange(highest + 1)), dtype=object)
     cells = sum(len(band) * len(numbers) for numbers, band in bands)
-    window = min(last_row, max(200, last_row * _CELLS_PER_WINDOW // (cells + 1)))
-    for first in range(1, last_row + 1, window):
-        rows = {row: singles[row] for row in range(first, first + window) if row in singles or row in heights}
+    # Each window costs every strip a template, so many strips take large windows.
+    size = max(_CELLS_PER_WINDOW, _CELLS_PER_STRIP * len(strips))
+    height = min(last_row, max(200, last_row * size // (cells + 1)))
+    for first in range(1, last_row + 1, height):
+        fragments = [singles.between(first, first + height)]
         for numbers, band in bands:
-            part = slice(*np.searchsorted(numbers, (first, first + window)).tolist())
-            if part.start < part.stop:
-                column = band[0].column
-                for row, fragment in zip(numbers[part].tolist(), _fragments(band, part, labels), strict=True):
-                    rows.setdefault(row, []).append((column, fragment))
-        out: list[bytes] = []
-        for row in sorted(rows):
-            height = f' ht="{heights[row]}" customHeight="1"' if row in heights else ""
-            out += f'<row r="{row}"{height}>'.encode(), *map(itemgetter(1), sorted(rows[row])), b"</row>"
+            part = slice(*numbers.searchsorted((first, first + height)).tolist())
+            if count := part.stop - part.start:
+                columns = np.full(count, band[0].column)
+                fragments.append(_Fragments(numbers[part], columns, _fragments(band, part, labels)))
         report(first)
-        yield b"".join(out)
+        yield _in_rows(fragments, heights, range(first, first + height))
