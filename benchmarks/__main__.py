@@ -6,20 +6,22 @@ import tempfile
 from pathlib import Path
 
 import gdsheet
-from benchmarks import shapes, targets
+from benchmarks import browser, shapes, targets
 
 TABLES = {
     ("Work", "Measured", "Target"): [
         targets.writing,
         targets.starting,
         targets.growing,
+        targets.lessons,
+        targets.limits,
         targets.editing,
         targets.running,
         targets.classroom,
-        targets.sliding,
-        targets.builder,
+        browser.sliding,
+        browser.builder,
     ],
-    ("Job", "`build`", "`gdsheet.build`", "`run`", "`gdsheet.run`"): [shapes.shapes],
+    ("Job", "`build`", "`gdsheet.build`", "`run`", "`gdsheet.run`", "Builder"): [shapes.shapes],
     ("Command", "Time"): [shapes.office],
 }
 

@@ -9,21 +9,10 @@ import numpy as np
 
 import gdsheet
 from benchmarks import writers
-from benchmarks.timing import GDSHEET, IMPORTS, build, columns, command, peak_megabytes, race, table
+from benchmarks.tables import REGRESSIONS, columns, labelled, large_file, table
+from benchmarks.timing import GDSHEET, IMPORTS, Row, build, command, peak_megabytes, race
+from gdsheet.lessons import built_in
 
-Row = tuple[str, str, str]
-_REGRESSIONS = (
-    "line",
-    "plane",
-    "curve",
-    "housing",
-    "class-data",
-    "outliers",
-    "sgd",
-    "optimizers",
-    "overfit",
-    "ridge",
-)
 _WRITTEN_OUT = ("--detail", "all", "--format", "xlsx", "--learning-rate", "0.001", "--steps")
 
 
@@ -80,6 +69,37 @@ def growing(folder: Path) -> Iterator[Row]:
     yield "97 rows × 1,500 steps", f"{path.stat().st_size / 1e6:.2f} MB", "1 MB"
 
 
+def limits(folder: Path) -> Iterator[Row]:
+    plane, half, wide, widest = race(
+        build("plane", folder),
+        *(build(table(folder, 900, count), folder) for count in (75, 150, 199)),
+        rounds=3,
+    )
+    yield "Least squares, 900 rows × 150 features", f"{wide / plane:.1f}× `build plane`", "6×"
+    yield "… 199 features against 75", f"{widest / half:.1f}×", "2.7×, as its cells"
+    jobs = {
+        "`--hidden 8`, 100,000 rows × 3 features": (table(folder, 100_000, 3), "--hidden", 8),
+        "`--hidden 6,4`, the same": (table(folder, 100_000, 3), "--hidden", "6,4"),
+        "`--hidden 20,20`, 5 rows": (table(folder, 5, 2), "--hidden", "20,20"),
+        "Softmax, 20,000 rows × 6 features, 4 classes": (labelled(folder, 20_000, 6, 4),),
+        "Logistic, 100,000 rows × 10 features": (table(folder, 100_000, 10, classes=True),),
+        "Logistic, 3,000 rows × 100 features": (table(folder, 3000, 100, classes=True),),
+    }
+    for name, (source, *options) in jobs.items():
+        (seconds,) = race(build(source, folder, *options), rounds=2)
+        yield name, f"{seconds / plane:.1f}× `build plane`", "20×"
+    for rows, count, options in ((100_000, 101, ()), (2_520_000, 4, ("--sample", 1000))):
+        if sys.platform != "win32":
+            peak = peak_megabytes(*GDSHEET, "run", large_file(folder, rows, count), *options)
+            yield f"`run` on a 96 MB CSV, {rows:,} rows × {count} columns", f"{peak:.0f} MB", "800 MB"
+
+
+def lessons(folder: Path) -> Iterator[Row]:
+    times = dict(zip(built_in(), race(*(build(name, folder) for name in built_in()), rounds=3), strict=True))
+    for name in sorted(times, key=times.__getitem__, reverse=True)[:4]:
+        yield f"`build {name}`", f"{times[name] / times['plane']:.1f}× `build plane`", "6×"
+
+
 def running(folder: Path) -> Iterator[Row]:
     data = columns(100, 2)
 
@@ -129,7 +149,7 @@ def editing(folder: Path) -> Iterator[Row]:
             np.median([edit["seconds"] for edit in edit_in_office(result.files[0], edits, ["final_loss"])])
         )
 
-    times = {name: seconds(name) for name in _REGRESSIONS}
+    times = {name: seconds(name) for name in REGRESSIONS}
     slowest = max(times, key=times.__getitem__)
     yield (
         f"Editing the rate in LibreOffice: slowest regression lesson (`{slowest}`)",
@@ -143,68 +163,3 @@ def editing(folder: Path) -> Iterator[Row]:
     for rows, features in ((569, 30), (10_000, 2)):
         source = table(folder, rows, features, classes=True)
         yield f"… {rows:,} rows × {features} features, logistic", f"{seconds(source):.2f} s", "3 s"
-
-
-_DRAG = """() => {
-    const slider = document.querySelector("#rate-slider"), middle = Number(slider.value), times = [];
-    for (let move = 0; move < 41; move++) {
-        slider.value = middle - (move % 8) * Number(slider.step || 0.01);
-        const began = performance.now();
-        slider.dispatchEvent(new Event("input", {bubbles: true}));
-        document.body.offsetHeight;
-        times.push(performance.now() - began);
-    }
-    return times.sort((a, b) => a - b)[20];
-}"""
-
-
-def sliding(folder: Path) -> Iterator[Row]:
-    from playwright.sync_api import sync_playwright
-
-    times = {}
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        for name in _REGRESSIONS:
-            page.goto(gdsheet.build(name, output=folder, format="html").files[0].as_uri())
-            times[name] = page.evaluate(_DRAG)
-    slowest = max(times, key=times.__getitem__)
-    yield (
-        f"The page's slider, script and layout: slowest regression lesson (`{slowest}`)",
-        f"{times[slowest]:.1f} ms",
-        "16 ms",
-    )
-
-
-def builder(folder: Path) -> Iterator[Row]:
-    from playwright.sync_api import sync_playwright
-
-    from scripts.publish.builder import builder_html
-    from tests.browsers import PROGRAMS, launch
-
-    size = (path := folder / "gdsheet.html").write_bytes(builder_html().encode())
-    yield "The builder: file size", f"{size / 1e6:.1f} MB", "20 MB"
-    with sync_playwright() as playwright:
-        for name in PROGRAMS:
-            page = launch(playwright, name).new_page()
-            openings = []
-            for _ in range(3):
-                page.goto(path.as_uri(), wait_until="commit")
-                openings.append(page.evaluate(_UNTIL_DONE))
-            page.select_option("#built-in", "plane")
-            page.evaluate(_UNTIL_DONE)
-            again = min(page.evaluate(_REBUILD) for _ in range(5))
-            yield f"… in {name.title()}, from opening to the first result", f"{min(openings):.1f} s", "8 s"
-            yield f"… in {name.title()}, building `plane` again", f"{again:.2f} s", "1 s"
-            page.context.browser.close()
-
-
-# Seconds since the page began to load.
-_UNTIL_DONE = """async () => {
-    while (document.body?.dataset.state !== "done") await new Promise((resolve) => setTimeout(resolve, 10));
-    return performance.now() / 1000;
-}"""
-_REBUILD = f"""async () => {{
-    const began = performance.now() / 1000;
-    document.getElementById("clear").click();
-    return await ({_UNTIL_DONE})() - began;
-}}"""

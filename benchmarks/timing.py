@@ -1,4 +1,4 @@
-"""Clocks and synthetic tables."""
+"""Clocks, and commands to time."""
 
 import os
 import subprocess
@@ -7,8 +7,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
-
+Row = tuple[str, ...]
 GDSHEET = [sys.executable, "-m", "gdsheet"]
 IMPORTS = [sys.executable, "-c", "import numpy, openpyxl, jinja2"]
 
@@ -44,20 +43,3 @@ def peak_megabytes(*words: object) -> float:
         ).stdout
     )
     return peak / (1e6 if os.uname().sysname == "Darwin" else 1e3)
-
-
-def columns(rows: int, features: int, *, classes: bool = False) -> dict[str, np.ndarray]:
-    random = np.random.RandomState(rows + features)
-    inputs = (random.normal(size=(rows, features)) + 0.5 * random.normal(size=(rows, 1))).round(3)
-    actual = (inputs @ random.normal(size=features) + 2 * random.normal(size=rows)).round(3)
-    return {
-        **{f"x{n}": column for n, column in enumerate(inputs.T, 1)},
-        "y": 1.0 * (actual > 0) if classes else actual,
-    }
-
-
-def table(folder: Path, rows: int, features: int, *, classes: bool = False) -> Path:
-    data = columns(rows, features, classes=classes)
-    path = folder / f"{'classes' if classes else 'table'}-{rows}-{features}.csv"
-    np.savetxt(path, np.column_stack(list(data.values())), "%g", ",", header=",".join(data), comments="")
-    return path
