@@ -20,6 +20,7 @@ from gdsheet.descent.posing.reading import read
 from gdsheet.errors import InputError
 from gdsheet.files import safe_name
 from gdsheet.lessons import VERSION, built_in, read_built_in, read_lesson
+from gdsheet.locales import Catalogue, Message
 from gdsheet.program.dataset import Dataset
 from gdsheet.program.problem import Problem
 from gdsheet.program.recipe import LOSS
@@ -102,13 +103,19 @@ def _table_parts(request: Request, table: Table, settings: Settings, used: Datas
         name: "target" if name in targets else "input" if name in inputs else "unused" for name in table.names
     }
     rows = list(zip(table.lines[:_SHOWN_ROWS], *(_first_cells(table, name) for name in roles), strict=True))
-    notes = [request.say.say(note) for note in used.notes()] if used else []
+    notes = [_noted(request.say, note) for note in used.notes()] if used else []
     return {
         "table": request.part(
             "table", table=table, roles=roles, rows=rows, notes=notes, is_settled=bool(used)
         ),
         "columns": request.part("columns", roles=roles),
     }
+
+
+def _noted(say: Catalogue, note: Message) -> str:
+    """Advice to type a flag becomes advice about the form."""
+    key = f"builder.note.{note.key}"
+    return say(key if key in say.entries else note.key, **note.values)
 
 
 def _first_cells(table: Table, column: str) -> list[str]:

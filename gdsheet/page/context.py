@@ -27,6 +27,7 @@ SHOWN_ROWS = 10
 SHOWN_PARAMETERS = 4
 SHOWN_COLUMNS = 8
 SHOWN_EQUATIONS = 24
+_SIDE = Markup('<span class="side">{}</span>')
 
 
 def shown_rows(count: int) -> int:
@@ -128,7 +129,7 @@ class Page:
     ) -> Line:
         """left = side = side…, without any side that only repeats the one before."""
         first, *rest = dict.fromkeys(sides)
-        right = [self.math.displayed(first, sign), *(self.math.displayed(side, "=") for side in rest)]
-        return Line(
-            self.math.displayed(left) if left else Markup(), Markup("<wbr>").join(right), remark, cell
+        right = self.math.displayed(first, sign) + Markup().join(
+            _SIDE.format(self.math.displayed(side, "=")) for side in rest
         )
+        return Line(self.math.displayed(left) if left else Markup(), right, remark, cell)

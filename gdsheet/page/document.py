@@ -1,12 +1,13 @@
 """The lesson page: its sections in reading order."""
 
+from collections.abc import Callable, Sequence
 from urllib.parse import quote
 
 from gdsheet.descent.run import Run
 from gdsheet.methods.constants import L2
 from gdsheet.methods.optimizers import RATE
+from gdsheet.page.blocks import Blocks
 from gdsheet.page.context import Page
-from gdsheet.page.layers.sections import backwards, forwards, layered_loss
 from gdsheet.page.scripts.printed import choices
 from gdsheet.page.sections import function
 from gdsheet.page.sections.derivation import derivation
@@ -36,26 +37,18 @@ OF_A_FUNCTION = (
     *(function.function, slope, function.slope_formula, update, function.first_step),
     *(outcome, comparison, *_ENDING),
 )
-# A deeper model has no plain equations to go through one by one.
-OF_LAYERS = (
-    *(data, forwards, layered_loss, penalty, backwards, update, first_move),
-    *(outcome, quality, comparison, *_ENDING),
-)
 
 
-# A deeper model has no plain equations to go through one by one.
-LAYERED_SECTIONS = (
-    data,
-    forwards,
-    layered_loss,
-    backwards,
-    update,
-    first_move,
-    outcome,
-    comparison,
-    experiments,
-    questions,
-)
+def _sections(page: Page) -> Sequence[Callable[[Page], Blocks]]:
+    if not page.problem.settings.is_layered:
+        return OF_A_TABLE if page.has_table else OF_A_FUNCTION
+    from gdsheet.page.layers.sections import backwards, forwards, layered_loss  # few pages need these
+
+    # A deeper model has no plain equations to go through one by one.
+    return (
+        *(data, forwards, layered_loss, penalty, backwards, update, first_move),
+        *(outcome, quality, comparison, *_ENDING),
+    )
 
 
 def render_page(run: Run, addresses: Addresses | None, workbook_file: str | None) -> str:
@@ -63,8 +56,7 @@ def render_page(run: Run, addresses: Addresses | None, workbook_file: str | None
     page = Page(run, addresses)
     playground = Playground(page)
     say, settings = page.say, run.problem.settings
-    sections = OF_LAYERS if settings.is_layered else OF_A_TABLE if page.has_table else OF_A_FUNCTION
-    told = {section.__name__: list(section(page)) for section in sections}
+    told = {section.__name__: list(section(page)) for section in _sections(page)}
     words = say.group("controls", rate=page.math(RATE), strength=page.math(L2))
     if settings.is_layered:  # it has no map of the loss
         words = {**words, **say.group("layers.controls")}

@@ -135,6 +135,10 @@ class Trials:
         }
         return {"on": self.run.optimizers, "off": steady} if self.run.optimizer.schedule else {"off": steady}
 
+    @property
+    def all_optimizers(self) -> list[Optimizer]:
+        return [each for optimizers in self.optimizers.values() for each in optimizers.values()]
+
     def by_optimizer(self, describe: Callable[[Optimizer], Json]) -> Json:
         """The browser picks one with `ofOptimizer`."""
         return {

@@ -42,6 +42,7 @@ export interface ModelParts {
   loss: Part;
   fit: Part;
   slopes: Part;
+  evidence: Part;
   verdicts: ByOptimizer<{ equations: Part; keys: string[]; numerals: Record<string, Slot[]> }>;
 }
 

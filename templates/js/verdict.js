@@ -23,7 +23,7 @@ export function judged(run, state, step) {
     [slots.testLoss, testRows ? model.testLossAt(run.path[step]) : NaN],
   ]);
   for (const [slot, { marked, at }] of run.trails) scope.give([[slot, [...marked.slice(0, finalMark), at(step)]]]);
-  return model.at(scope, run.path[step], ofOptimizer(model.parts.verdicts, state).equations);
+  return model.at(scope, run.path[step], model.parts.evidence, ofOptimizer(model.parts.verdicts, state).equations);
 }
 
 /**

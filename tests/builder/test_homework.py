@@ -6,9 +6,12 @@ import shutil
 import zipfile
 
 import openpyxl
+import pytest
 from browsers import in_both_browsers
 
 import gdsheet
+
+pytestmark = pytest.mark.xdist_group("builder")
 
 # Synthetic.
 ROSTER = "id,name\n001,<img src=x onerror=console.log(1)>\n002,生徒 2\n003,Student 3\n004,Student 4\n"

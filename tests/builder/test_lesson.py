@@ -20,6 +20,8 @@ from gdsheet.locales import catalogue
 from gdsheet.settings import OPTIONS
 from scripts.publish.runtime import LIBRARIES
 
+pytestmark = pytest.mark.xdist_group("builder")
+
 # Synthetic.
 ROWS = [(52, 21, 1980), (61, 5, 3120), (75, 12, 3390), (48, 30, 1410), (90, 2, 4800), (68, 17, 2750)]
 ATTACK = "<img src=x onerror=console.log(1)>"

@@ -1,5 +1,6 @@
 """Runs and their pages, made once for all the page's tests."""
 
+import warnings
 from functools import cache
 
 import numpy as np
@@ -12,7 +13,21 @@ def page_of(source, **options):
     return render_page(gdsheet.run(source, **options)._run, None, None)
 
 
-lesson_page = cache(page_of)
+@cache
+def _with_page(source, lang):
+    source, options = ODD_RUNS.get(source, (source, {}))
+    with warnings.catch_warnings(action="error"):
+        result = gdsheet.run(source, lang=lang, **options)
+        return result, render_page(result._run, None, None)
+
+
+def known_run(name, lang="en"):
+    """Of a lesson, or of one of `ODD_RUNS`."""
+    return _with_page(name, lang)[0]
+
+
+def known_page(name, lang="en"):
+    return _with_page(name, lang)[1]
 
 
 def synthetic(rows, inputs):
@@ -83,9 +98,3 @@ ODD_RUNS = {
         {"target": HOSTILE[3], "features": "u,r", "steps": 20},
     ),
 }
-
-
-@cache
-def odd_page(name):
-    source, options = ODD_RUNS[name]
-    return page_of(source, **options)

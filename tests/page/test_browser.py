@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from browsers import in_both_browsers
-from page.pages import ODD_RUNS, lesson_page, odd_page, page_of, synthetic
+from page.pages import ODD_RUNS, known_page, known_run, page_of, synthetic
 from page.playing import PHONE, clipped_numbers, state_of, type_into
 
 import gdsheet
@@ -15,11 +15,17 @@ from gdsheet.locales import languages
 from gdsheet.methods.optimizers import OPTIMIZERS
 from gdsheet.page.views.geometry import INNER_HEIGHT
 
+pytestmark = pytest.mark.xdist_group("page")
+
 
 def assert_same_run(page, source, **options):
+    assert_shows(page, gdsheet.run(source, **options))
+
+
+def assert_shows(page, result):
     """To 1e-9 of each quantity's largest size so far."""
     shown = page.evaluate("JSON.stringify(playground())")
-    shown, steps = json.loads(shown), gdsheet.run(source, **options).to_dict()["steps"]
+    shown, steps = json.loads(shown), result.to_dict()["steps"]
     expected = {
         "losses": [step["loss"] for step in steps],
         "gradients": [list(step["gradient"].values()) for step in steps],
@@ -34,14 +40,14 @@ def assert_same_run(page, source, **options):
 @pytest.mark.parametrize("lang", languages())
 @pytest.mark.parametrize("name", built_in())
 def test_after_the_rate_is_moved_the_numbers_are_those_of_a_run(visit, name, lang):
-    page = visit(lesson_page(name, lang=lang), viewport=PHONE)
+    page = visit(known_page(name, lang=lang), viewport=PHONE)
     usual = state_of(page)["rate"]
     for _ in range(3):
         page.press("#rate-slider", "ArrowLeft")
     rate = state_of(page)["rate"]
     assert 0.8 * usual < rate < 0.92 * usual
-    assert_same_run(page, name, learning_rate=rate, lang=lang)
-    assert page.inner_text("#verdict") == gdsheet.run(name, learning_rate=rate, lang=lang).verdict
+    assert_shows(page, result := gdsheet.run(name, learning_rate=rate, lang=lang))
+    assert page.inner_text("#verdict") == result.verdict
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
     page.press("#step", "End")
     assert clipped_numbers(page) == []
@@ -49,18 +55,17 @@ def test_after_the_rate_is_moved_the_numbers_are_those_of_a_run(visit, name, lan
 
 @pytest.mark.parametrize("name", ODD_RUNS)
 def test_odd_runs_play(visit, name):
-    page = visit(odd_page(name), "#step=100000")
+    page = visit(known_page(name), "#step=100000")
     assert "NaN" not in page.inner_text("#playground") + page.inner_html(".views.live")
-    source, options = ODD_RUNS[name]
-    result = gdsheet.run(source, **options)
+    result = known_run(name)
     assert page.inner_text("#verdict") == result.verdict
     if result.status != "diverged":
-        assert_same_run(page, source, **options)
+        assert_shows(page, result)
 
 
 @in_both_browsers
 def test_every_switch_gives_the_run_of_the_matching_option(visit):
-    page = visit(lesson_page("plane"))
+    page = visit(known_page("plane"))
     for optimizer in OPTIMIZERS:
         page.select_option("#optimizer", optimizer)
         assert_same_run(page, "plane", optimizer=optimizer)
@@ -77,13 +82,13 @@ def test_every_switch_gives_the_run_of_the_matching_option(visit):
 
 
 def test_the_schedule_can_be_switched_off(visit):
-    page = visit(lesson_page("sgd"))
+    page = visit(known_page("sgd"))
     page.uncheck("#schedule")
     assert_same_run(page, "sgd", schedule="1")
 
 
 def test_the_arithmetic_shows_the_current_step(visit):
-    page = visit(lesson_page("line"), "#rate=0.05")
+    page = visit(known_page("line"), "#rate=0.05")
     for button in ("#forward", "#forward", "#back"):
         page.click(button)
     # By hand: a = 0.05 × 33 and b = 0.05 × 17 after one step, and the first row is (−2, −2).
@@ -99,7 +104,7 @@ def test_the_arithmetic_shows_the_current_step(visit):
 
 
 def test_a_diverging_rate_is_explained_and_can_be_undone(visit):
-    page = visit(lesson_page("line"), "#step=80")
+    page = visit(known_page("line"), "#step=80")
     type_into(page, "#rate", 1e9)
     assert "Diverged" in page.inner_text("#verdict")
     assert "Stay below 0.132" in page.inner_text("#verdict")
@@ -110,7 +115,7 @@ def test_a_diverging_rate_is_explained_and_can_be_undone(visit):
 
 @in_both_browsers
 def test_the_start_moves_by_mouse_and_by_keyboard_and_survives_a_reload(visit):
-    page = visit(lesson_page("line"))
+    page = visit(known_page("line"))
     page.hover("#handle")
     box = page.locator("#handle").bounding_box()
     page.mouse.down()
@@ -129,12 +134,12 @@ def test_the_start_moves_by_mouse_and_by_keyboard_and_survives_a_reload(visit):
 
 
 def test_nonsense_in_the_fragment_is_ignored(visit):
-    page = visit(lesson_page("line"), "#rate=-1&step=x&optimizer=constructor&x=q&y=a&start.a=Infinity")
+    page = visit(known_page("line"), "#rate=-1&step=x&optimizer=constructor&x=q&y=a&start.a=Infinity")
     assert_same_run(page, "line")
 
 
 def test_an_experiment_sets_up_the_playground_and_plays(visit):
-    page = visit(lesson_page("line", learning_rate=0.05))
+    page = visit(known_page("line", learning_rate=0.05))
     page.click("text=Use the wrong sign")
     page.wait_for_function("playground().state.step > 1")
     assert "every step goes uphill" in page.inner_text("#verdict")
@@ -146,7 +151,7 @@ def test_an_experiment_sets_up_the_playground_and_plays(visit):
 @pytest.mark.parametrize("name", ["optimizers", "penguins"])
 def test_live_and_still_contours_enclose_the_same_ground(visit, name):
     """Where the loss is no bowl, one is marching squares in JavaScript and the other contourpy's."""
-    still, live = visit(lesson_page(name)).eval_on_selector_all(
+    still, live = visit(known_page(name)).eval_on_selector_all(
         ".views",
         """views => views.map(view => [...view.querySelectorAll('.ring')].map(ring => {
             const outline = new Path2D(ring.getAttribute('d'));
@@ -172,7 +177,7 @@ def test_a_job_too_large_for_the_playground_says_what_it_leaves_out(visit):
 
 @pytest.mark.parametrize("name", ["long names", "trillions"])
 def test_the_fit_shows_the_first_predictions_and_then_closes_in_on_the_data(visit, name):
-    page = visit(odd_page(name))
+    page = visit(known_page(name))
 
     def heights():
         return page.eval_on_selector(
@@ -188,7 +193,7 @@ def test_the_fit_shows_the_first_predictions_and_then_closes_in_on_the_data(visi
 
 @pytest.mark.parametrize("name", ["long names", "trillions", "huge numbers"])
 def test_nothing_is_cut_off_or_overprinted_on_a_laptop(visit, name):
-    page = visit(odd_page(name), "#step=3", viewport={"width": 1280, "height": 800})
+    page = visit(known_page(name), "#step=3", viewport={"width": 1280, "height": 800})
     page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
     cut_off = "all => all.filter(box => box.scrollWidth > box.clientWidth).map(box => box.textContent)"
     assert page.eval_on_selector_all(".lines, .right, #rows", cut_off) == []
@@ -202,21 +207,18 @@ def test_nothing_is_cut_off_or_overprinted_on_a_laptop(visit, name):
 
 
 def test_without_javascript_the_figures_stay_and_the_controls_go(visit):
-    page = visit(lesson_page("plane"), java_script_enabled=False)
+    page = visit(known_page("plane"), java_script_enabled=False)
     assert page.locator("#playground svg.plot:visible").count() == 3
     assert page.locator(":is(button, input, select):visible").count() == 0
 
 
 def test_print_opens_the_algebra_and_hides_the_controls_and_answers(visit):
-    page = visit(lesson_page("plane"))
+    def shown(page):
+        parts = [".algebra .lines", "#stills svg", "#play", ".question p"]
+        return [page.eval_on_selector(part, "node => node.checkVisibility()") for part in parts]
 
-    def shown(selector):
-        return page.eval_on_selector(selector, "node => node.checkVisibility()")
-
-    selectors = [".algebra .lines", "#stills svg", "#play", ".question p"]
-    assert list(map(shown, selectors)) == [False, False, True, False]
-    page.emulate_media(media="print")
-    assert list(map(shown, selectors)) == [True, True, False, False]
+    assert shown(visit(known_page("plane"))) == [False, False, True, False]
+    assert shown(visit(known_page("plane"), media="print")) == [True, True, False, False]
 
 
 @pytest.mark.parametrize(
@@ -224,7 +226,7 @@ def test_print_opens_the_algebra_and_hides_the_controls_and_answers(visit):
     [("plane", "en", {}), ("xor", "ja", {"color_scheme": "dark", "viewport": PHONE})],
 )
 def test_axe_finds_nothing_serious(visit, name, lang, options):
-    page = visit(lesson_page(name, lang=lang), **options)
+    page = visit(known_page(name, lang=lang), **options)
     page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
     found = Axe().run(page).response["violations"]
     assert not [(v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")]

@@ -6,10 +6,9 @@ from urllib.parse import parse_qs
 from xml.etree import ElementTree
 
 import numpy as np
-import openpyxl
 import pytest
 from page.page_reader import Page, sides_of
-from page.pages import HOSTILE, ODD_RUNS, RENTS, SMALL, lesson_page, odd_page, page_of
+from page.pages import HOSTILE, ODD_RUNS, RENTS, SMALL, known_page, known_run, page_of
 
 import gdsheet
 from gdsheet.algebra.expression import Kind, Sym, call
@@ -19,6 +18,8 @@ from gdsheet.methods.optimizers import OPTIMIZERS, RATE, Optimizer
 from gdsheet.page import picture, render_page
 from gdsheet.page.views.plot import Axis
 from gdsheet.page.views.surface import losses_over
+
+pytestmark = pytest.mark.xdist_group("page")
 
 
 def prose_of(text):
@@ -31,21 +32,20 @@ def prose_of(text):
 @pytest.mark.parametrize("lang", languages())
 @pytest.mark.parametrize("name", built_in())
 def test_every_lesson_is_small_and_has_no_markup_showing(name, lang):
-    text = lesson_page(name, lang=lang)
+    text = known_page(name, lang=lang)
     assert len(text.encode()) < 500_000
     assert not re.findall(r"</?[a-z]+>|\*\*|\{\w+\}|&#?\w+;|\bnan\b|∞", prose_of(text))
 
 
 @pytest.mark.parametrize("name", ODD_RUNS)
-@pytest.mark.filterwarnings("error")
 def test_odd_runs_have_figures_that_can_be_drawn(name):
-    outlines = Page(odd_page(name)).root.xpath("//path/@d")
+    outlines = Page(known_page(name)).root.xpath("//path/@d")
     assert len(outlines) > 10
     assert not [outline for outline in outlines if re.search("nan|inf", outline)]
 
 
 def test_the_same_run_gives_the_same_bytes():
-    assert page_of("sgd") == lesson_page("sgd")
+    assert page_of("sgd") == known_page("sgd")
 
 
 def test_every_language_has_the_same_entries_and_placeholders():
@@ -63,7 +63,7 @@ def test_every_language_has_the_same_entries_and_placeholders():
 
 @pytest.mark.parametrize("name", ["hostile names", "hostile classes"])
 def test_names_stay_text(name):
-    page = Page(odd_page(name))
+    page = Page(known_page(name))
     assert not page.root.xpath("//b")
     assert page.root.xpath("//script/@type") == ["importmap", "module"]
     for hostile in HOSTILE:
@@ -71,12 +71,12 @@ def test_names_stay_text(name):
 
 
 def test_long_names_give_way_to_letters_with_a_legend():
-    page = Page(odd_page("long names"))
+    page = Page(known_page("long names"))
     legend = {entry[0].text_content(): entry[1].text for entry in page.section("model").find("dl")}
     assert legend == dict(zip(["x1", "x2", "x3", "y"], RENTS, strict=True))
     assert "y stands for 月額家賃" in page.text("playground")
     for name in ("long names", "network in units"):
-        assert not re.findall("<mtext>[^<]*", odd_page(name))  # the playground's formulas too
+        assert not re.findall("<mtext>[^<]*", known_page(name))  # the playground's formulas too
 
 
 def test_a_letter_is_never_one_that_the_model_uses():
@@ -87,8 +87,7 @@ def test_a_letter_is_never_one_that_the_model_uses():
 
 @pytest.mark.parametrize("name", ["curve in units", "network in units"])
 def test_round_units_are_explained_and_converted_back(name):
-    source, options = ODD_RUNS[name]
-    run, page = gdsheet.run(source, **options)._run, Page(odd_page(name))
+    run, page = known_run(name)._run, Page(known_page(name))
     assert f" {max(run.problem.scaling.units.values()):g}" in page.section("units").find("p").text_content()
     originals = [float(row[3].text.replace("−", "-")) for row in page.section("outcome").find(".//tbody")]
     assert originals == pytest.approx(list(run.result.values()), rel=1e-4)
@@ -134,10 +133,9 @@ def test_the_link_to_the_workbook_is_relative_whatever_its_name():
 
 
 @pytest.mark.parametrize("name", ["plane", "housing", "xor", "sgd", "optimizers"])
-def test_each_worked_number_is_in_the_cell_that_the_page_names(name, tmp_path):
-    gdsheet.build(name, output=tmp_path)
-    book = openpyxl.load_workbook(tmp_path / f"{name}.xlsx", data_only=True)
-    page = Page((tmp_path / f"{name}.html").read_text(encoding="utf-8"))
+def test_each_worked_number_is_in_the_cell_that_the_page_names(name, built):
+    book = built(name)
+    page = Page(book.text)
     lines = page.section("first_step").xpath(".//div[contains(@class, 'lines')]/div")
     if name == "xor":  # a matrix has no cell for one row's term, a logarithm, or the update alone
         lines = [line for line in lines if line[2].text_content()]
@@ -147,16 +145,15 @@ def test_each_worked_number_is_in_the_cell_that_the_page_names(name, tmp_path):
 
 def assert_in_their_cells(lines, book):
     for line in lines:
-        sheet, cell = line[2].text_content().split("!")
+        cell = line[2].text_content()
         (result,) = sides_of(line, slice(-1, None))
-        assert float(result) == pytest.approx(book[sheet][cell].value, rel=1e-4), cell
+        assert float(result) == pytest.approx(book.value_in(cell), rel=1e-4), cell
 
 
 @pytest.mark.parametrize("name", ["movies", "digits", "attention"])
-def test_each_layer_has_an_item_worked_out_in_its_cell(name, tmp_path):
-    gdsheet.build(name, output=tmp_path, steps=1)
-    book = openpyxl.load_workbook(tmp_path / f"{name}.xlsx", data_only=True, read_only=True)
-    page = Page((tmp_path / f"{name}.html").read_text(encoding="utf-8"))
+def test_each_layer_has_an_item_worked_out_in_its_cell(name, built):
+    book = built(name, steps=1)
+    page = Page(book.text)
     for section in map(page.section, ("forwards", "backwards")):
         worked = section.xpath(".//div[contains(@class, 'worked')]")
         named = [[line for line in each if line[2].text_content()] for each in worked]
@@ -166,7 +163,7 @@ def test_each_layer_has_an_item_worked_out_in_its_cell(name, tmp_path):
 
 def test_housing_takes_one_raw_step():
     raw = gdsheet.run("housing", scale="none", steps=1).to_dict()["steps"]
-    page = Page(lesson_page("housing"))
+    page = Page(known_page("housing"))
     gradients = [float(row[3].text.replace("−", "-")) for row in page.section("why_scale").find(".//tbody")]
     assert gradients == pytest.approx(list(raw[0]["gradient"].values()), rel=1e-4)
     assert "A large input makes a large gradient" in page.text("why_scale")
@@ -203,9 +200,8 @@ def test_a_notebook_gets_the_summary_and_the_curve_without_a_script():
 
 
 @pytest.mark.parametrize("name", ["sgd", "iris"])
-def test_a_batchs_loss_and_the_whole_loss_share_no_symbol_and_no_cell(name, tmp_path):
-    gdsheet.build(name, output=tmp_path)
-    page = Page((tmp_path / f"{name}.html").read_text(encoding="utf-8"))
+def test_a_batchs_loss_and_the_whole_loss_share_no_symbol_and_no_cell(name, built):
+    page = Page(built(name).text)
     cells = {"E": set(), "EB": set()}
     for line in page.root.xpath("//div[contains(@class, 'lines')]/div"):
         cells.get(line[0].text_content(), set()).add(line[2].text_content())
@@ -226,13 +222,13 @@ def test_a_batchs_loss_and_the_whole_loss_share_no_symbol_and_no_cell(name, tmp_
     ],
 )
 def test_a_term_is_defined_where_it_first_appears(name, section, words):
-    defined = [term.text for term in Page(lesson_page(name)).section(section).iter("strong")]
+    defined = [term.text for term in Page(known_page(name)).section(section).iter("strong")]
     assert set(words) <= set(defined)
 
 
 @pytest.mark.parametrize("name", ["line", "xor", "optimizers"])
 def test_a_lessons_picture_is_an_svg_file_with_its_own_colours(name):
-    root = ElementTree.fromstring(picture(gdsheet.run(name)._run))
+    root = ElementTree.fromstring(picture(known_run(name)._run))
     assert root.tag == "{http://www.w3.org/2000/svg}svg" and "--parameter:" in root[0].text
     assert ("network" in root.get("class")) == (name == "xor")
 
@@ -242,7 +238,7 @@ def test_a_lessons_picture_is_an_svg_file_with_its_own_colours(name):
     [("en", r"\brows?\b|residual|predict(?!, then)|\bdata\b"), ("ja", "行|誤差|予測|データ")],
 )
 def test_a_function_has_no_word_of_a_table(lang, words):
-    pages = [lesson_page(name, lang=lang) for name in ("slope", "two-valleys")]
+    pages = [known_page(name, lang=lang) for name in ("slope", "two-valleys")]
     pages.append(page_of(None, **ODD_RUNS["bowl"][1], lang=lang))
     for text in pages:
         assert not re.findall(
@@ -250,18 +246,23 @@ def test_a_function_has_no_word_of_a_table(lang, words):
         )
 
 
+def test_the_key_words_name_only_what_the_playground_has():
+    for name, has_map_and_terms in (("line", True), ("movies", False)):
+        words = {term.text for term in Page(known_page(name)).section("playground").iter("strong")}
+        assert "baseline" in words and ("ring" in words) == ("term" in words) == has_map_and_terms
+
+
 def test_the_measures_stand_beside_their_baselines():
-    result = gdsheet.run("overfit").to_dict()["result"]
+    result = known_run("overfit").to_dict()["result"]
     r2, rmse = (
         [float(cell.text.replace("−", "-")) for cell in row[1:]]
-        for row in Page(lesson_page("overfit")).section("quality").find(".//tbody")
+        for row in Page(known_page("overfit")).section("quality").find(".//tbody")
     )
     assert r2 == pytest.approx([result["r2"], 0, result["test_r2"], 0], rel=1e-3)
     assert rmse[::2] == pytest.approx([result["rmse"], result["test_rmse"]], rel=1e-3)
     assert rmse[1] == pytest.approx(result["rmse"] / (1 - result["r2"]) ** 0.5, rel=1e-3)
 
 
-def test_a_penalty_on_frozen_weights_alone_is_still_worked_out(tmp_path):
-    gdsheet.build("line", l2=0.5, freeze="a", init="a=2", output=tmp_path)
-    chains = Page((tmp_path / "line.html").read_text(encoding="utf-8")).chains("first_step")
+def test_a_penalty_on_frozen_weights_alone_is_still_worked_out(built):
+    chains = Page(built("line", l2=0.5, freeze="a", init="a=2").text).chains("first_step")
     assert [chain[-1] for chain in chains if str(chain[0]) == "P"] == [2]

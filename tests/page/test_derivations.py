@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 import sympy
 from page.page_reader import ROW_COUNT, Meaning, Page, Partial, Total, sides_of
-from page.pages import SMALL, lesson_page, odd_page, page_of
+from page.pages import SMALL, known_page, page_of
 
 import gdsheet
+
+pytestmark = pytest.mark.xdist_group("page")
 
 S = sympy.Symbol
 a, b, c, x, y, z, w1, w2, E, N, loss, r = sympy.symbols("a b c x y z w1 w2 E N ℓ r")
@@ -37,7 +39,7 @@ def meaning_of(prediction, model, actual, factor, divisor, inputs):
 @pytest.mark.parametrize("name", REGRESSIONS)
 def test_regression_derivations_are_identities(name):
     meaning = meaning_of(*REGRESSIONS[name])
-    chains = Page(lesson_page(name)).chains("loss", "derivation")
+    chains = Page(known_page(name)).chains("loss", "derivation")
     for left, *sides in chains:
         for side in sides:
             assert sympy.expand(meaning(left) - meaning(side)) == 0, (left, side)
@@ -49,7 +51,7 @@ def test_regression_derivations_are_identities(name):
 @pytest.mark.parametrize("name", REGRESSIONS)
 def test_each_parameter_steps_against_its_gradient(name):
     rate = S("α" if name == "housing" else "η")
-    page = Page(lesson_page(name))
+    page = Page(known_page(name))
     page.section("update").find("details").drop_tree()  # the other optimisers
     chains = page.chains("update")
     assert len(chains) == len(REGRESSIONS[name][-1]) + 1
@@ -61,7 +63,7 @@ def test_each_parameter_steps_against_its_gradient(name):
 def test_the_three_models_side_by_side(name):
     factor, divisor = REGRESSIONS[name][3:5]
     checked = 0
-    for table in Page(lesson_page(name)).section("pattern").iter("tbody"):
+    for table in Page(known_page(name)).section("pattern").iter("tbody"):
         for model_cell, *cells in zip(*table, strict=True):
             prediction, model = sides_of(model_cell)
             actual = S(prediction.name[0])
@@ -73,7 +75,7 @@ def test_the_three_models_side_by_side(name):
 
 
 def test_the_sign_trap_marks_the_line_that_is_wrong():
-    page = Page(lesson_page("line"))
+    page = Page(known_page("line"))
     meaning = meaning_of(S("yˆ"), a * x + b, y, 1, N, [x])
     ratios = [sympy.simplify(meaning(right) / meaning(left)) for left, right in page.chains("sign_trap")]
     assert ratios == [1, 1, -1]
@@ -81,16 +83,16 @@ def test_the_sign_trap_marks_the_line_that_is_wrong():
 
 
 OTHERS = {
-    "xor": (lambda: lesson_page("xor"), 1, 9),
-    "penguins": (lambda: lesson_page("penguins"), 1, 3),
-    "softmax": (lambda: odd_page("softmax"), 1, 8),
-    "squared sigmoid": (lambda: odd_page("squared sigmoid"), 2, 9),
-    "shared hidden unit": (lambda: odd_page("shared hidden unit"), 2, 4),
-    "non-linear": (lambda: odd_page("non-linear"), 2, 2),
-    "curve in units": (lambda: odd_page("curve in units"), 2, 2),
-    "network in units": (lambda: odd_page("network in units"), 2, 6),
+    "xor": (lambda: known_page("xor"), 1, 9),
+    "penguins": (lambda: known_page("penguins"), 1, 3),
+    "softmax": (lambda: known_page("softmax"), 1, 8),
+    "squared sigmoid": (lambda: known_page("squared sigmoid"), 2, 9),
+    "shared hidden unit": (lambda: known_page("shared hidden unit"), 2, 4),
+    "non-linear": (lambda: known_page("non-linear"), 2, 2),
+    "curve in units": (lambda: known_page("curve in units"), 2, 2),
+    "network in units": (lambda: known_page("network in units"), 2, 6),
     "ridge": (lambda: page_of(SMALL, model="y = a*x + b*z + c", l2=0.5), 2, 3),
-    "two outputs": (lambda: odd_page("two outputs"), 2, 3),
+    "two outputs": (lambda: known_page("two outputs"), 2, 3),
 }
 
 
@@ -133,7 +135,7 @@ def test_other_derivations_follow_from_the_model_and_loss_that_the_page_states(n
     "name", ["line", "plane", "curve", "housing", "xor", "iris", "optimizers", "sgd", "ridge"]
 )
 def test_the_worked_arithmetic_adds_up_to_the_runs_first_step(name):
-    chains = Page(lesson_page(name)).chains("first_step")
+    chains = Page(known_page(name)).chains("first_step")
     for chain in chains:
         numbers = [float(side) for side in chain if side.is_number]
         assert numbers == pytest.approx([numbers[-1]] * len(numbers), rel=1e-3, abs=2e-4), chain
@@ -151,7 +153,7 @@ def test_the_worked_arithmetic_adds_up_to_the_runs_first_step(name):
 
 @pytest.mark.parametrize("name", ["slope", "two-valleys"])
 def test_a_functions_slope_follows_from_a_nudge_by_algebra(name):
-    page, h = Page(lesson_page(name)), S("h")
+    page, h = Page(known_page(name)), S("h")
     (_, function), _ = page.chains("function")
     stated, _, change, multiplied, quotient = page.section("slope_formula").xpath(
         ".//div[contains(@class, 'lines')]/div"

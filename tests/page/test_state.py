@@ -4,8 +4,10 @@ from urllib.parse import parse_qs
 
 import pytest
 from browsers import in_both_browsers
-from page.pages import lesson_page
+from page.pages import known_page
 from page.playing import LAPTOP, go_to, state_of, travel, type_into
+
+pytestmark = pytest.mark.xdist_group("page")
 
 
 def address_of(page):
@@ -19,7 +21,7 @@ def is_on_screen(page, selector):
 
 @in_both_browsers
 def test_contents_links_back_forward_and_reload_all_keep_the_state(visit):
-    page = visit(lesson_page("line"), viewport=LAPTOP)
+    page = visit(known_page("line"), viewport=LAPTOP)
     type_into(page, "#rate", 0.05)
     typed = state_of(page)
     page.click("nav a[href='#update']")
@@ -41,7 +43,7 @@ def test_contents_links_back_forward_and_reload_all_keep_the_state(visit):
 
 @in_both_browsers
 def test_an_address_may_name_a_section_as_well_as_a_state(visit):
-    page = visit(lesson_page("line"), "#update&rate=0.05", viewport=LAPTOP)
+    page = visit(known_page("line"), "#update&rate=0.05", viewport=LAPTOP)
     page.wait_for_function("scrollY > 0")
     assert is_on_screen(page, "#update h2") and state_of(page)["rate"] == 0.05
     go_to(page, "#step=3")
@@ -50,7 +52,7 @@ def test_an_address_may_name_a_section_as_well_as_a_state(visit):
 
 @in_both_browsers
 def test_back_from_an_experiment_returns_to_it_with_the_earlier_state(visit):
-    page = visit(lesson_page("line"), "#rate=0.05", viewport=LAPTOP)
+    page = visit(known_page("line"), "#rate=0.05", viewport=LAPTOP)
     before = state_of(page)
     page.click("text=Use the mean")
     assert is_on_screen(page, "#play") and state_of(page)["total"] == "mean"
@@ -64,7 +66,7 @@ def test_back_from_an_experiment_returns_to_it_with_the_earlier_state(visit):
 
 @in_both_browsers
 def test_the_address_follows_play(visit):
-    page = visit(lesson_page("xor"))
+    page = visit(known_page("xor"))
     page.click("#play")
     page.wait_for_function("/step=[1-9]/.test(location.hash) && playground().state.step < 200")
     page.click("#play")
@@ -73,7 +75,7 @@ def test_the_address_follows_play(visit):
 
 
 def test_play_lingers_where_the_loss_changes(visit):
-    page = visit(lesson_page("line", learning_rate=0.09, steps=3000))
+    page = visit(known_page("line", learning_rate=0.09, steps=3000))
     times = page.evaluate(
         """async () => (await import("gdsheet/player.js")).timetable(
             { marks: playground().losses.map((_, step) => step), markedLosses: playground().losses })"""
@@ -83,7 +85,7 @@ def test_play_lingers_where_the_loss_changes(visit):
 
 @in_both_browsers
 def test_the_rate_box_steps_by_round_rates_and_says_what_it_cannot_take(visit):
-    page = visit(lesson_page("line"))
+    page = visit(known_page("line"))
     rates = []
     for key in ["ArrowUp", *["ArrowDown"] * 4, "ArrowUp"]:
         page.press("#rate", key)
@@ -102,19 +104,20 @@ def test_the_rate_box_steps_by_round_rates_and_says_what_it_cannot_take(visit):
 
 
 def test_the_slider_keeps_its_scale_while_it_is_dragged(visit):
-    page = visit(lesson_page("line"), "#rate=50", viewport=LAPTOP)
+    page = visit(known_page("line"), "#rate=50", viewport=LAPTOP)
     box, scales = page.locator("#rate-slider").bounding_box(), set()
     page.mouse.move(box["x"] + box["width"] - 20, box["y"] + box["height"] / 2)
     page.mouse.down()
     for share in (1.1, 0.8, 0.5, -0.1, 0.3):
         page.mouse.move(box["x"] + share * box["width"], box["y"] + box["height"] / 2)
         scales.add((page.get_attribute("#rate-slider", "min"), page.get_attribute("#rate-slider", "max")))
+    page.mouse.up()
     assert scales == {("-4", "2")}
     assert state_of(page)["rate"] == pytest.approx(10 ** (-4 + 0.3 * 6), rel=0.3)
 
 
 def test_another_optimiser_keeps_the_rate_offers_its_own_and_is_explained(visit):
-    page = visit(lesson_page("optimizers"))
+    page = visit(known_page("optimizers"))
     type_into(page, "#rate", 0.02)
     page.select_option("#optimizer", "adam")
     assert state_of(page)["rate"] == 0.02
@@ -125,7 +128,7 @@ def test_another_optimiser_keeps_the_rate_offers_its_own_and_is_explained(visit)
 
 def test_the_page_works_in_a_frame_that_has_no_address(visit):
     page = visit('<link rel="icon" href="data:,"><iframe sandbox="allow-scripts" width="900" height="700">')
-    page.eval_on_selector("iframe", "(frame, text) => frame.srcdoc = text", lesson_page("line"))
+    page.eval_on_selector("iframe", "(frame, text) => frame.srcdoc = text", known_page("line"))
     inner = page.frame_locator("iframe")
     inner.locator("#forward").click()
     inner.locator("nav a").first.click()

@@ -2,15 +2,13 @@
 
 import re
 import unicodedata
-from functools import cache
 
 import numpy as np
 import openpyxl
 import pytest
 from browsers import in_both_browsers
-from openpyxl.utils import coordinate_to_tuple
 from page.page_reader import Page
-from page.pages import lesson_page, odd_page
+from page.pages import known_page, known_run, page_of
 from page.playing import (
     LAPTOP,
     PHONE,
@@ -21,13 +19,16 @@ from page.playing import (
     state_of,
     type_into,
 )
-from python_calamine import CalamineWorkbook
 
 import gdsheet
 from gdsheet.algebra.numerals import numeral
 from gdsheet.classroom import exercise, grade
 from gdsheet.lessons import built_in
+from gdsheet.page.views.geometry import INNER_HEIGHT, INNER_WIDTH
 from gdsheet.page.views.plot import Axis
+from gdsheet.program import figures
+
+pytestmark = pytest.mark.xdist_group("page")
 
 NUMBER = r"−?\d+(?:[.,]\d+)*(?:×10[⁻⁰¹²³⁴-⁹]+)?%?"
 
@@ -43,23 +44,10 @@ def assert_same_measures(page, run):
     assert page.inner_text("#verdict") == run["verdict"]
 
 
-def built(name, folder):
-    gdsheet.build(name, output=folder)
-    book = CalamineWorkbook.from_path(folder / f"{name}.xlsx")
-    sheet = cache(lambda tab: book.get_sheet_by_name(tab).to_python(skip_empty_area=False))
-
-    def value_in(address):
-        tab, cell = address.split("!")
-        row, column = coordinate_to_tuple(cell)
-        return sheet(tab)[row - 1][column - 1]
-
-    return (folder / f"{name}.html").read_text(encoding="utf-8"), value_in
-
-
 @in_both_browsers
 @pytest.mark.parametrize(("name", "rate"), [("iris", 0.01), ("overfit", 0.2), ("two-valleys", 0.1)])
 def test_the_measures_and_the_verdict_at_any_step_are_those_of_a_run_that_stops_there(visit, name, rate):
-    page = visit(lesson_page(name))
+    page = visit(known_page(name))
     for step in (1, 17, 45, 80):
         go_to(page, f"#rate={rate}&step={step}")
         run = gdsheet.run(name, learning_rate=rate, steps=step).to_dict()
@@ -67,7 +55,7 @@ def test_the_measures_and_the_verdict_at_any_step_are_those_of_a_run_that_stops_
 
 
 def test_the_threshold_moves_the_measures_and_the_boundary_but_no_weight(visit):
-    page = visit(lesson_page("penguins"), "#step=60")
+    page = visit(known_page("penguins"), "#step=60")
     before = page.evaluate("playground().path[60]"), page.get_attribute(".live .region", "d")
     type_into(page, "#threshold", 0.9)
     assert_same_measures(page, gdsheet.run("penguins", steps=60, set="threshold=0.9").to_dict())
@@ -80,8 +68,8 @@ def test_the_threshold_moves_the_measures_and_the_boundary_but_no_weight(visit):
 
 @pytest.mark.parametrize("name", built_in())
 def test_each_thing_to_try_plays_the_run_that_it_asks_for(visit, name):
-    page = visit(lesson_page(name), reduced_motion="reduce")
-    run = gdsheet.run(name)._run
+    page = visit(known_page(name), reduced_motion="reduce")
+    run = known_run(name)._run
     things = [thing for thing in run.problem.settings.things_to_try if thing.options]
     links = page.locator("#things_to_try a").all()
     assert len(links) == len(things)
@@ -91,7 +79,7 @@ def test_each_thing_to_try_plays_the_run_that_it_asks_for(visit, name):
 
 
 def test_the_best_step_and_the_test_rows_follow_the_rate(visit):
-    page = visit(lesson_page("overfit"))
+    page = visit(known_page("overfit"))
     for rate in (0.2, 0.02):
         type_into(page, "#rate", rate)
         best = gdsheet.run("overfit", learning_rate=rate).to_dict()["best_step"]
@@ -100,7 +88,7 @@ def test_the_best_step_and_the_test_rows_follow_the_rate(visit):
 
 
 def test_the_tangent_touches_the_curve_at_the_current_step(visit):
-    page = visit(lesson_page("slope"), "#step=1")
+    page = visit(known_page("slope"), "#step=1")
 
     def points(style):
         outline = page.get_attribute(f"[data-view=surface] .plot {style}", "d")
@@ -115,8 +103,8 @@ def test_the_tangent_touches_the_curve_at_the_current_step(visit):
 @in_both_browsers
 @pytest.mark.parametrize(("name", "rows_in_a_step"), [("overfit", 10), ("iris", 8), ("plane", 6)])
 def test_every_number_that_an_answer_quotes_is_shown_by_its_link(visit, name, rows_in_a_step):
-    page, quoted = visit(lesson_page(name)), 0
-    for fold in Page(lesson_page(name)).section("experiments").iter("details"):
+    page, quoted = visit(known_page(name)), 0
+    for fold in Page(known_page(name)).section("experiments").iter("details"):
         shown = []
         for link in fold.getprevious().xpath("a/@href"):
             go_to(page, link)
@@ -136,23 +124,24 @@ def test_every_number_that_an_answer_quotes_is_shown_by_its_link(visit, name, ro
 
 
 def test_no_digits_are_quoted_of_a_chaotic_run():
-    def ending(rate):
-        return gdsheet.run("xor", loss="mse", learning_rate=rate, steps=600).to_dict()["result"]["loss"]
+    options = {"minimize": "x^4/4 - x^2/2", "init": "x=0.1", "steps": 200}  # its steps are the cubic map
 
-    section = Page(lesson_page("xor", loss="mse", learning_rate=0.9, steps=600)).section("experiments")
-    rates = [float(re.search("rate=([^&]+)", link)[1]) for link in section.xpath(".//a/@href")[:3]]
+    def ending(rate):
+        return gdsheet.run(learning_rate=rate, **options).loss
+
+    section = Page(page_of(None, learning_rate=1.4, **options)).section("experiments")
+    rates = [float(re.search("rate=([^&]+)", link)[1]) for link in section.xpath(".//a/@href")[:2]]
     chaotic = [ending(rate) != pytest.approx(ending(rate * (1 + 1e-14)), rel=1e-6) for rate in rates]
     answers = [answer.text_content() for answer in section.find("details").findall("p")]
-    assert any(chaotic)
-    assert [("chaotic" in text, "ends at" in text) for text in answers] == [(c, not c) for c in chaotic]
+    assert chaotic == [False, True]
+    assert [("chaotic" in text, "ends at" in text) for text in answers[:2]] == [(c, not c) for c in chaotic]
 
 
 @pytest.mark.parametrize(
     ("name", "steps"), [("iris", [16, 340]), ("ridge", [1, 400]), ("sgd", [70]), ("optimizers", [7])]
 )
-def test_each_live_number_is_in_the_cell_beside_it_and_can_be_redone_by_hand(visit, tmp_path, name, steps):
-    text, value_in = built(name, tmp_path)
-    page = visit(text)
+def test_each_live_number_is_in_the_cell_beside_it_and_can_be_redone_by_hand(visit, built, name, steps):
+    page, value_in = visit(built(name).text), built(name).value_in
     page.evaluate("document.querySelectorAll('#working details').forEach(fold => fold.open = true)")
     functions = {"relu": lambda u: max(u, 0), "exp": np.exp, "ln": np.log}
     for step in steps:
@@ -178,10 +167,9 @@ def test_each_live_number_is_in_the_cell_beside_it_and_can_be_redone_by_hand(vis
 
 
 @in_both_browsers
-def test_pointing_at_a_weight_lights_up_its_edge_its_formula_and_its_cell(visit, tmp_path):
-    text, value_in = built("xor", tmp_path)
-    page = visit(text, "#step=30", viewport=LAPTOP)
-    weights = gdsheet.run("xor").to_dict()["steps"][30]["parameters"]
+def test_pointing_at_a_weight_lights_up_its_edge_its_formula_and_its_cell(visit, built):
+    page, value_in = visit(built("xor").text, "#step=30", viewport=LAPTOP), built("xor").value_in
+    weights = known_run("xor").to_dict()["steps"][30]["parameters"]
     page.evaluate("document.querySelector('#playground').scrollIntoView()")
     page.hover(".live .weight:has-text('w3')")
     assert page.locator(".live .network .lit .edge").count() == 1
@@ -195,11 +183,11 @@ def test_pointing_at_a_weight_lights_up_its_edge_its_formula_and_its_cell(visit,
 
 
 def test_the_network_carries_the_chosen_rows_values_forwards_and_backwards(visit):
-    page = visit(lesson_page("xor"), "#step=30")
+    page = visit(known_page("xor"), "#step=30")
     assert page.input_value("#row") == "4"  # in (1, 1), no product is 0
     assert "One row: row 4" in page.inner_text("#first_step")
     type_into(page, "#row", 3)
-    p = gdsheet.run("xor").to_dict()["steps"][30]["parameters"]
+    p = known_run("xor").to_dict()["steps"][30]["parameters"]
     hidden, outgoing = np.tanh([p["w1"] + p["b1"], p["w3"] + p["b2"]]), np.array([p["v1"], p["v2"]])
     chance = 1 / (1 + np.exp(-(outgoing @ hidden + p["c"])))
 
@@ -216,7 +204,7 @@ def test_the_network_carries_the_chosen_rows_values_forwards_and_backwards(visit
 
 
 def test_the_race_says_how_many_steps_each_run_needs(visit):
-    page = visit(lesson_page("optimizers"))
+    page = visit(known_page("optimizers"))
     times = number_in(re.search(r"1/([\d,]+)", page.inner_text("[data-view=race] .caption"))[1])
     needed = []
     for name, rate in re.findall(
@@ -234,7 +222,7 @@ def test_the_race_says_how_many_steps_each_run_needs(visit):
 
 @pytest.mark.parametrize("name", ["slope", "optimizers", "iris", "ridge"])
 def test_play_and_the_updates_share_a_laptops_screen(visit, name):
-    page = visit(lesson_page(name), viewport=LAPTOP)
+    page = visit(known_page(name), viewport=LAPTOP)
     page.evaluate("document.querySelector('#moves').scrollIntoView({ block: 'end' })")
     play, views, moves = (
         page.locator(part).bounding_box() for part in (".controls", ".views.live", "#moves")
@@ -245,24 +233,33 @@ def test_play_and_the_updates_share_a_laptops_screen(visit, name):
 
 def test_a_round_bowl_is_drawn_round(visit):
     sizes = "all => all.map(ring => ring.getBBox().width / ring.getBBox().height)"
-    ratios = visit(lesson_page("class-data")).eval_on_selector_all(".live .plot .ring", sizes)
+    ratios = visit(known_page("class-data")).eval_on_selector_all(".live .plot .ring", sizes)
     assert ratios == pytest.approx([1] * 10, abs=0.03)
 
 
 @pytest.mark.parametrize("name", ["xor", "iris"])
-def test_the_page_and_the_workbook_draw_the_same_parameters(visit, lesson_workbook, name):
-    sheet = openpyxl.load_workbook(lesson_workbook(name), read_only=True)["Surface"]
+def test_the_page_and_the_workbook_draw_the_same_parameters(visit, built, name):
     words = [
-        cell for row in sheet.iter_rows(max_row=25, values_only=True) for cell in row if isinstance(cell, str)
+        cell for row in built(name).rows_of("Surface")[:25] for cell in row if cell and isinstance(cell, str)
     ]
-    state = state_of(visit(lesson_page(name)))
+    state = state_of(visit(known_page(name)))
     assert f"{state['x']} →" in words and any(
         word.split()[-1] == state["y"] or word.split()[0] == state["y"] for word in words
     )
 
 
+@pytest.mark.parametrize("name", ["slope", "two-valleys"])
+def test_a_function_has_the_frame_of_its_workbooks_chart_and_its_start_is_in_it(visit, name):
+    run, page = known_run(name)._run, visit(known_page(name))
+    ((low, high),) = figures.of_function(run.problem, run.in_view).series[0].spans
+    outline = page.get_attribute("[data-view=surface] .plot .now", "d")
+    across, down = map(float, re.match(r"M(-?[\d.]+) (-?[\d.]+)", outline).groups())
+    assert across / INNER_WIDTH == pytest.approx((run.path[0, 0] - low) / (high - low), abs=1e-3)
+    assert 0 < down < INNER_HEIGHT
+
+
 def test_a_point_off_the_scale_is_marked(visit):
-    page = visit(lesson_page("line"), "#step=60")
+    page = visit(known_page("line"), "#step=60")
     assert page.locator(".live .beyond").count() == 0
     for rate in (0.2, 1e9):
         type_into(page, "#rate", rate)
@@ -275,7 +272,7 @@ def test_the_browser_writes_numbers_and_axes_as_python_does(visit):
     random = np.random.default_rng(0)
     values = (random.normal(size=300) * 10.0 ** random.integers(-12, 13, 300)).tolist()
     ends = [[low, low + abs(low) * 10.0 ** random.uniform(-6, 1)] for low in values[:100]]
-    numerals, frames = visit(lesson_page("line")).evaluate(
+    numerals, frames = visit(known_page("line")).evaluate(
         """async ([values, ends]) => {
             const { numeral } = await import("gdsheet/numerals.js");
             const { Plot } = await import("gdsheet/plot.js");
@@ -297,7 +294,7 @@ def test_the_browser_writes_numbers_and_axes_as_python_does(visit):
 
 @pytest.mark.parametrize("name", ["long names", "trillions", "overflow", "squared sigmoid"])
 def test_no_number_of_an_odd_run_is_clipped_on_a_phone(visit, name):
-    assert clipped_numbers(visit(odd_page(name), "#step=3", viewport=PHONE)) == []
+    assert clipped_numbers(visit(known_page(name), "#step=3", viewport=PHONE)) == []
 
 
 @in_both_browsers
@@ -312,13 +309,12 @@ def test_no_number_is_clipped_on_a_phone_in_a_lesson_or_in_feedback(visit, tmp_p
     book.save(handed_in)
     grade(tmp_path / "key", handed_in, output=tmp_path / "marks")
     (feedback,) = (tmp_path / "marks").rglob("*.html")
-    for text in (feedback.read_text(encoding="utf-8"), lesson_page("housing")):
+    for text in (feedback.read_text(encoding="utf-8"), known_page("housing")):
         assert clipped_numbers(visit(text, viewport=PHONE)) == []
 
 
 def test_in_print_the_answers_stand_on_a_page_after_all_the_questions(visit):
-    page = visit(lesson_page("line"))
-    page.emulate_media(media="print")
+    page = visit(known_page("line"), media="print")
     tops = "all => all.map(node => node.getBoundingClientRect().top)"
     asked, answers = (page.eval_on_selector_all(f"#experiments > {part}", tops) for part in ("p", "details"))
     assert len(answers) == 4 and max(asked) < min(answers)

@@ -1,11 +1,12 @@
-"""The job that the playground runs: its data, and its step and verdict as JavaScript. See types.js."""
+"""The job that the playground runs: its data, and its step and verdict as JavaScript. See types.d.ts."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
 from gdsheet.algebra.axes import PARAMETER, ROW, trail
 from gdsheet.algebra.expression import ONE, Equation, Kind, Sym
-from gdsheet.algebra.program import Program
+from gdsheet.algebra.numerals import Numeral
 from gdsheet.descent.engine import batches
 from gdsheet.descent.optimum.landscape import Landscape
 from gdsheet.descent.run import marks
@@ -31,7 +32,7 @@ from gdsheet.program.generalisation import BEST_STEP, BEST_TEST_LOSS, TEST_LOSS
 from gdsheet.program.recipe import FIT_LOSS, LOSS, PENALTY
 from gdsheet.program.step import unpacked
 from gdsheet.program.thinning import drawn_steps
-from gdsheet.program.verdict import CASE, OUTCOMES, STABLE_RATE, Status
+from gdsheet.program.verdict import CASE, OUTCOMES, STABLE_RATE, Status, Verdict
 from gdsheet.report.wording import constant_meaning, contender_name
 
 # The slots that the scripts fill or read themselves.
@@ -165,29 +166,37 @@ def _model(script: Script, trials: Trials, landscape: Landscape) -> Json:
         "loss": script.needed(problem, [LOSS]),
         "fit": script.needed(problem, [FIT_LOSS]),
         "slopes": script.needed(problem, [LOSS, GRADIENT, PENALTY, *dict(problem.recipe.row)]),
-        "verdicts": trials.by_optimizer(lambda each: script.once(_verdict(script, landscape, each))),
+        "evidence": _evidence(script, trials, landscape),
+        "verdicts": trials.by_optimizer(lambda each: _verdict(script, landscape.verdict(each)[0])),
     }
 
 
-def _verdict(script: Script, landscape: Landscape, optimizer: Optimizer) -> Json:
-    verdict, program = landscape.verdict(optimizer)
-    numerals = {
-        name: [
-            Equation(Sym(Kind.MEASURE, f"quoted_{field}", name), part)
-            for field, part in numeral._asdict().items()
-        ]
-        for name, numeral in verdict.numerals.items()
-    }
-    parts = [equation for each in numerals.values() for equation in each]
-    return {
-        "equations": script.needed(
-            landscape.problem,
-            [CASE, STABLE_RATE, BEST_STEP, BEST_TEST_LOSS, *dict(parts)],
-            Program(parts, program),
-        ),
-        "keys": verdict.keys,
-        "numerals": {name: script.slots(dict(each)) for name, each in numerals.items()},
-    }
+def _evidence(script: Script, trials: Trials, landscape: Landscape) -> Json:
+    """What the verdicts draw on. It is the same for every optimiser, so it is traced and printed once."""
+    verdicts = [landscape.verdict(each)[0] for each in trials.all_optimizers]
+    own = dict.fromkeys(equation for verdict in verdicts for equation in _judging(verdict))
+    wanted = [BEST_STEP, BEST_TEST_LOSS, *(symbol for equation in own for symbol in script.uses(equation))]
+    return script.needed(landscape.problem, wanted, landscape.verdict(trials.run.optimizer)[1].base)
+
+
+def _quoted(name: str) -> list[Sym]:
+    return [Sym(Kind.MEASURE, f"quoted_{field}", name) for field in Numeral._fields]
+
+
+def _judging(verdict: Verdict) -> Iterator[Equation]:
+    yield from verdict.equations
+    for name, numeral in verdict.numerals.items():
+        yield from map(Equation, _quoted(name), numeral)
+
+
+def _verdict(script: Script, verdict: Verdict) -> Json:
+    return script.once(
+        {
+            "equations": script.equations(_judging(verdict)),
+            "keys": verdict.keys,
+            "numerals": {name: script.slots(_quoted(name)) for name in verdict.numerals},
+        }
+    )
 
 
 def _optimizer(page: Page, script: Script, optimizer: Optimizer) -> Json:
@@ -220,13 +229,8 @@ def _contenders(page: Page) -> Json:
 def _sentences(page: Page) -> Json:
     """Each case that the switches can lead to, and whether it is bad news."""
     landscapes = [each for totals in page.trials.variants.values() for each in totals.values()]
-    keys = {
-        key
-        for each in landscapes
-        for optimizers in page.trials.optimizers.values()
-        for optimizer in optimizers.values()
-        for key in each.verdict(optimizer)[0].keys
-    }
+    optimizers = page.trials.all_optimizers
+    keys = {key for each in landscapes for optimizer in optimizers for key in each.verdict(optimizer)[0].keys}
     return {
         key: [page.catalogue.pieces(f"verdict.{key}"), outcome.status == Status.DIVERGED]
         for key, outcome in OUTCOMES.items()

@@ -6,11 +6,12 @@ Only numbers and slots reach the code, so no name of the user's can break it.
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 
 from gdsheet.algebra.arrays import Tensor, is_array
 from gdsheet.algebra.arrays.to_javascript import length_of, statements
 from gdsheet.algebra.axes import ROW, axis_of, trailed
-from gdsheet.algebra.expression import Equation, Expr, Kind, Sym, is_op
+from gdsheet.algebra.expression import Equation, Expr, Kind, Sym, is_op, symbols
 from gdsheet.algebra.program import Program
 from gdsheet.algebra.to_javascript import JavaScriptPrinter
 from gdsheet.algebra.to_text import TextPrinter
@@ -37,6 +38,7 @@ class Script:
         self.shared: dict[Code, int] = {}
         self._slots: dict[Expr, int] = {}
         self._numbers: dict[Equation, int] = {}
+        self.uses = cache(lambda equation: symbols(equation.expr))
         self._text = _Sums(lambda leaf: f"{{{self.slot(leaf)}}}")
 
     def slot(self, symbol: Expr) -> int:

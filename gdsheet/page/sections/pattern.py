@@ -44,6 +44,8 @@ def _side_by_side(page: Page, sources: dict[str, str], loss: Loss) -> HtmlTable:
 
 def pattern(page: Page) -> Blocks:
     say, problem = page.say, page.problem
+    if problem.is_network:  # its derivation has just ended on the same pattern
+        return
     loss = problem.loss if problem.has_squared_loss else LOSSES["half-mse"]
     yield Text(say("pattern.idea", loss=page.catalogue(f"loss.{loss.name}.name")))
     yield _side_by_side(page, _MODELS, loss)

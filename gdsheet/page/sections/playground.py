@@ -10,7 +10,6 @@ from gdsheet.methods.optimizers import RATE, STEP_RATE
 from gdsheet.page.abbreviation import abbreviations
 from gdsheet.page.blocks import Pictures
 from gdsheet.page.context import Page, gradient_of
-from gdsheet.page.layers.scenes import scenes
 from gdsheet.page.scripts.modules import import_map, specifier
 from gdsheet.page.scripts.printed import job
 from gdsheet.page.scripts.script import Code, Script, as_javascript
@@ -20,7 +19,7 @@ from gdsheet.page.views.arithmetic import Moves, Rows, Working, table_tells_all
 from gdsheet.page.views.curves import Curves, Race
 from gdsheet.page.views.fit import Fit
 from gdsheet.page.views.network import Network, has_diagram
-from gdsheet.page.views.readings import Readings
+from gdsheet.page.views.readings import Readings, baseline_name
 from gdsheet.page.views.surface import Surface
 from gdsheet.page.views.view import Place, View
 from gdsheet.page.views.weights import Weights
@@ -38,6 +37,8 @@ def views_of(page: Page) -> Iterator[View]:
         yield from (Surface(page), curves, Moves(page))
         return
     if isinstance(problem.model, LayeredModel):
+        from gdsheet.page.layers.scenes import scenes  # few pages need these
+
         first, *others = [*scenes(page, problem.model)] or [Fit(page, figures.fit(problem))]
         yield from (first, curves, *others, Moves(page))
         return
@@ -106,9 +107,11 @@ class Playground:
             "penalty": math(PENALTY),
             "strength": math(L2),
             "step_rate": math(STEP_RATE),
+            "baseline": baseline_name(page),
         }
         wanted = {
             "parameters": True,
+            "ring": any(isinstance(view, Surface) for view in self.views),
             "scaled": bool(problem.scaling.columns),
             "loss": True,
             "mean": problem.loss.averaged,
@@ -116,10 +119,13 @@ class Playground:
             "batch": problem.batched,
             "test": bool(problem.test_rows),
             "gradient": True,
+            "terms": bool(problem.recipe.terms),
             "step": True,
             "schedule": bool(page.run.optimizer.schedule),
             "delta" if problem.is_network else "pull": bool(problem.recipe.backward and problem.recipe.terms),
             "cells": page.addresses is not None,
+            "rounded": True,
+            "baseline": bool(problem.measures),
         }
         terms = [page.say(f"term.{key}", **symbols) for key in wanted if wanted[key]]
         return [*terms, *functions_in(page), *meanings(page)]

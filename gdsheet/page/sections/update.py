@@ -4,7 +4,7 @@ import numpy as np
 
 from gdsheet.algebra.expression import Equation, Expr, Kind, Op, Sym, substitute
 from gdsheet.methods.optimizers import RATE, STEP_NUMBER, STEP_RATE, Optimizer
-from gdsheet.page.blocks import Blocks, Fold, Heading, Line, Lines, Text
+from gdsheet.page.blocks import Block, Blocks, Fold, Heading, Line, Lines, Text
 from gdsheet.page.context import SHOWN_PARAMETERS, Page, gradient_of
 from gdsheet.page.sections.statement import functions_in
 from gdsheet.program.recipe import LOSS, ROWS
@@ -42,12 +42,10 @@ def update(page: Page) -> Blocks:
     yield from _rule(page, run.optimizer, problem.free if in_full else problem.free[:1])
     if not in_full and len(problem.free) > 1:
         yield Text(say("update.each"))
-    others = [
-        block
-        for optimizer in run.optimizers.values()
-        if optimizer.name != run.optimizer.name
-        for block in _rule(page, optimizer, problem.free[:1])
-    ]
+    others: list[Block] = [] if run.optimizer.state else [Text(say("update.counting"), "note")]
+    for optimizer in run.optimizers.values():
+        if optimizer.name != run.optimizer.name:
+            others += _rule(page, optimizer, problem.free[:1])
     raced = any(other.optimizer.name != run.optimizer.name for other in run.contenders)
     yield Fold(say("update.others"), others, "algebra" if raced else "bulk")
     if len(problem.free) > 1:
@@ -66,8 +64,10 @@ def _batches(page: Page) -> Blocks:
 
 
 def _rule(page: Page, optimizer: Optimizer, parameters: list[Sym]) -> Blocks:
+    is_own = optimizer.name == page.run.optimizer.name
+
     def line(symbol: Sym, expr: Expr) -> Line:
-        cell = page.cell(symbol) if optimizer.name == page.run.optimizer.name else ""
+        cell = page.cell(symbol) if is_own else ""
         return page.line(symbol, expr, cell=cell, sign="←" if symbol.kind == Kind.NEXT else "=")
 
     if words := page.say.optional(f"update.optimizer.{optimizer.name}"):
@@ -75,7 +75,8 @@ def _rule(page: Page, optimizer: Optimizer, parameters: list[Sym]) -> Blocks:
     yield Lines([line(*rule) for parameter in parameters for rule in rules_of(optimizer, parameter)], "key")
     if optimizer.state:
         values = [page.valued(symbol, value) for symbol, value in optimizer.constants.items()]
-        yield Text(page.say("update.constants", values=values), "note")
+        counting = page.say("update.counting") if is_own else ""
+        yield Text(counting + page.say("update.constants", values=values), "note")
 
 
 def _one_at_a_time(page: Page) -> Blocks:

@@ -36,7 +36,7 @@ class _Arithmetic(View):
             "blanks": script.blanks(expr),
             "cells": self.cells(symbol),
         }
-        return script.once(line)
+        return script.once({key: part for key, part in line.items() if part or key == "slot"})
 
 
 def table_tells_all(problem: Problem) -> bool:
@@ -61,9 +61,8 @@ class Moves(_Arithmetic):
     def describe(self, script: Script) -> Json:
         page, free, recipe = self.page, self.page.problem.free, self.page.problem.recipe
         is_small = len(free) <= SHOWN_PARAMETERS
-        squares = (
-            PENALTY if page.problem.settings.is_layered else recipe.penalty
-        )  # hundreds are too many to show
+        # A layered model's hundreds of squares are too many to show.
+        squares = PENALTY if page.problem.settings.is_layered else recipe.penalty
         rules = [symbol for symbol, _ in rules_of(page.run.optimizer, PARAMETERS)]
 
         def total(symbol: Sym, expr: Expr) -> Json:
@@ -82,7 +81,8 @@ class Moves(_Arithmetic):
         return {
             "loss": self.line(script, LOSS, LOSS),
             "penalty": self.line(script, PENALTY, squares, formula=False) if recipe.penalised else None,
-            "timing": [self.line(script, *equation) for equation in page.run.optimizer.timing[1:]],
+            # A schedule's fractions within fractions would be too small to read.
+            "timing": [self.line(script, *each, formula=False) for each in page.run.optimizer.timing[1:]],
             "parameters": [self.line(script, parameter, parameter) for parameter in free],
             "symbols": [page.math.printer(parameter) for parameter in free],
             "gradient": self._template(GRADIENT),

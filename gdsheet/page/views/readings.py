@@ -1,10 +1,15 @@
 """How good the model is at the current step."""
 
+from gdsheet.page.context import Page
 from gdsheet.page.scripts.script import Json, Script
 from gdsheet.page.views.view import Place, View
 from gdsheet.program.measures import Measure
 from gdsheet.program.recipe import FIT_LOSS, LOSS
 from gdsheet.report.wording import baseline_key, measure_meaning
+
+
+def baseline_name(page: Page) -> str:
+    return page.catalogue(baseline_key(page.problem)) if page.problem.measures else ""
 
 
 class Readings(View):
@@ -27,6 +32,6 @@ class Readings(View):
 
         return {
             "measures": list(map(described, measures)),
-            "baseline": page.catalogue(baseline_key(page.problem)) if measures else "",
+            "baseline": baseline_name(page),
             "equations": self.by_variant(lambda each: script.needed(each.problem, wanted)),
         }

@@ -19,6 +19,7 @@ from gdsheet.page.views import geometry
 from gdsheet.page.views.geometry import BEADS, CIRCLE, RIM, RINGS, TANGENT
 from gdsheet.page.views.plot import Axis, Plot, series, swatch, titles
 from gdsheet.page.views.view import View
+from gdsheet.program import figures
 from gdsheet.program.problem import Problem
 from gdsheet.program.thinning import drawn_steps
 from gdsheet.program.verdict import Status
@@ -46,10 +47,19 @@ class Window(NamedTuple):
         return cls(exact, exact, reach, unit)
 
     @classmethod
+    def of_function(cls, problem: Problem, points: Array) -> "Window":
+        """The frame of the workbook's chart."""
+        low, high = np.transpose(figures.of_function(problem, points).series[0].spans)
+        centre, reach = (low + high) / 2, (high - low) / 2
+        return cls(points[-1], centre, reach, reach)
+
+    @classmethod
     def of(cls, run: Run) -> "Window":
         paths = [each.path for each in (run, *run.contenders) if each.status != Status.DIVERGED]
         path = np.concatenate(paths or [run.path[:1]])
         landscape, exact = run.landscape, run.landscape.exact
+        if not run.problem.rows and len(run.problem.parameters) <= 2 and run.status != Status.DIVERGED:
+            return cls.of_function(run.problem, np.vstack([path, run.in_view]))
         # A flexible model that overfits may wander far from its optimum, which would then mislead.
         wanders = len(run.problem.free) > 2 and run.outcome.reason == "overfits"
         if exact is not None and not wanders and (run.problem.design or landscape.curvatures is not None):
@@ -184,7 +194,8 @@ def _valley(page: Page, problem: Problem, axis: Axis) -> Plot:
     start = problem.start_point
     (xs,), heights = losses_over(problem, start, [0], [axis])
     finite, edge = np.where(np.isfinite(heights), heights, problem.first_loss), int(RIM * len(xs))
-    low, high = geometry.valley.numbers(finite.min(), finite[edge:-edge].max(), finite.max())
+    rim = max(finite[edge:-edge].max(), problem.first_loss)
+    low, high = geometry.valley.numbers(finite.min(), rim, finite.max())
     plot = Plot(axis, Axis(page.catalogue("word.loss"), low, high))
     plot.line(xs, heights, "neutral")
     sides = np.array([-TANGENT, TANGENT]) * (axis.high - axis.low)

@@ -154,6 +154,7 @@ one("#language").addEventListener("change", () => {
 });
 one("#modes").addEventListener("change", () => {
   [document.body.dataset.mode] = ticked("#modes");
+  one(".inputs").scrollTop = 0; // or the class list could be out of sight
   report();
 });
 for (const form of all("form", HTMLFormElement)) {

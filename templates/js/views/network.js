@@ -22,6 +22,9 @@ const FLOWS = {
   backwards: (weight, _, delta) => weight * delta,
 };
 
+/** Beside a power of ten there is room for only one digit. @param {number} value */
+const brief = (value) => numeral(value, numeral(value, 3).includes("×") ? 1 : 3);
+
 /**
  * @param {HTMLElement} root
  * @param {ByScale<Diagram>} diagrams
@@ -63,8 +66,8 @@ export function mount(root, diagrams, store) {
       stage.querySelectorAll(".size").forEach((label, index) => show(label, numeral(carried[index], 2)));
       stage.querySelectorAll(".node").forEach((node, index) => {
         const [value, delta] = units[index];
-        show(find(".value", SVGElement, node), value === store.job.slots.one ? "" : numeral(scope.number(value), 3));
-        show(find(".delta", SVGElement, node), delta === null ? "" : numeral(scope.number(delta), 3));
+        show(find(".value", SVGElement, node), value === store.job.slots.one ? "" : brief(scope.number(value)));
+        show(find(".delta", SVGElement, node), delta === null ? "" : brief(scope.number(delta)));
       });
       find(".caption", HTMLElement, root).textContent = store.say(`about_${flow}`) + store.say("about_units", { row: store.chosen.row + 1 });
     },

@@ -38,7 +38,7 @@ export function mount(root, { measures, baseline, equations }, store) {
     const lines = [line(testRows ? "training" : "now", "", training, slots.loss)];
     if (measures.length) {
       const cells = measures.map((each) => `<td data-baseline="${each.name}">${spelt(each, training.number(each.baseline))}</td>`);
-      lines.unshift(`<tr><th scope="row">${escaped(baseline)}</th><td></td>${cells.join("")}</tr>`);
+      lines.unshift(`<tr><th scope="row" colspan="2">${escaped(baseline)}</th>${cells.join("")}</tr>`);
     }
     if (testRows) lines.push(line("test", "test_", test, slots.fit));
     show(root, `<table>${head}<tbody>${lines.join("")}</tbody></table>`);

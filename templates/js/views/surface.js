@@ -83,7 +83,7 @@ function drawBackdrop(plot, axes, store, { windows, lossTitles, grid }) {
   /** @type {Point[]} */
   const points = spaced(axes[0].low, axes[0].high, grid).map((x) => [x, lossAt([x])]);
   const [losses, edge] = [points.map(([, loss]) => loss), Math.floor(RIM * grid)];
-  const [[lowest, highest], [, rim]] = [extent(losses), extent(losses.slice(edge, -edge))];
+  const [[lowest, highest], [, rim]] = [extent(losses), extent([...losses.slice(edge, -edge), lossAt(store.job.defaults.start)])];
   const [low, high] = lowest <= rim ? valley(lowest, rim, highest) : [0, 1];
   plot.setAxes(axes[0], { titles: lossTitles, low, high });
   plot.drawBackdrop([plot.line(points, "neutral")]);

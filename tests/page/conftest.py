@@ -1,0 +1,58 @@
+from functools import cache
+
+import pytest
+from browsers import Tab
+from openpyxl.utils import coordinate_to_tuple
+from python_calamine import CalamineWorkbook
+
+import gdsheet
+
+
+class Built:
+    """A page, and the workbook whose cells it names."""
+
+    def __init__(self, workbook, page):
+        self.text = page.read_text(encoding="utf-8")
+        self._book = CalamineWorkbook.from_path(workbook)
+        self.rows_of = cache(self._rows_of)
+
+    def _rows_of(self, tab):
+        return self._book.get_sheet_by_name(tab, load_merged_cells=False).to_python(skip_empty_area=False)
+
+    def value_in(self, address):
+        tab, cell = address.split("!")
+        row, column = coordinate_to_tuple(cell)
+        return self.rows_of(tab)[row - 1][column - 1]
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory):
+    @cache
+    def build(name, **options):
+        return Built(*gdsheet.build(name, output=tmp_path_factory.mktemp("built"), **options).files)
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def tabs():
+    """A new tab costs twice as much as loading a page, so each kind is opened once."""
+    return {}
+
+
+@pytest.fixture
+def visit(browser, tabs, tmp_path):
+    """Opens a page's text, in place of the last. Any console message, error or request fails the test."""
+    used = []
+
+    def visit(text, fragment="", *, media=None, **options):
+        if (kind := (browser, media, repr(options))) not in tabs:
+            tabs[kind] = Tab(browser, [], **options)
+            if media:
+                tabs[kind].page.emulate_media(media=media)
+        (path := tmp_path / f"page{len(used)}.html").write_text(text, encoding="utf-8")
+        used.append(tabs[kind])
+        return used[-1].open(path.as_uri() + fragment)
+
+    yield visit
+    assert not [complaint for tab in set(used) for complaint in tab.clear()]
