@@ -63,15 +63,20 @@ def find_key(path: Path) -> Path:
     raise InputError("classroom.error.no_key", path=str(path), file=FILE)
 
 
-def read_key(path: Path) -> Key:
+def read_sealed(path: Path) -> dict[str, Any] | None:
+    """A JSON file's fields, or None if they do not match its checksum."""
     try:
-        content = json.loads(path.read_bytes())
-        if (found := content.pop("format")) not in range(1, FORMAT + 1):
+        content: dict[str, Any] = json.loads(path.read_bytes())
+        if (found := content.pop("format", FORMAT)) not in range(1, FORMAT + 1):
             raise InputError("classroom.error.newer_key", file=str(path), format=found)
-        intact = content.pop("checksum") == digest(content)
+        return content if content.pop("checksum") == digest(content) else None
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
-        intact = False
-    if not intact:
+        return None
+
+
+def read_key(path: Path) -> Key:
+    content = read_sealed(path)
+    if content is None or "paper" not in content:
         raise InputError("classroom.error.damaged_key", file=str(path))
     content["paper"] = _paper(content["paper"])
     content["students"] = [Student(**student) for student in content["students"]]

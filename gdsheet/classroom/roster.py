@@ -20,6 +20,12 @@ MOST_STUDENTS = 2000
 _NAME_HEADING = re.compile(
     r"(?:(?:first|last|full|given|family|student|sur)[ _]?)?name|(?:学生|生徒)?氏 ?名|名前|[姓名]", re.I
 )
+# The likelier first.
+_ID_HEADINGS = (
+    r"(?:.*[ _])?id|(?:student|id)[ _]?(?:id|no\.?|number)|(?:学籍|学生|生徒)番号",
+    r"no\.?|number|.*番号",
+    r"e-?mail.*|メール.*",
+)
 
 
 class Roster(NamedTuple):
@@ -35,7 +41,7 @@ class Roster(NamedTuple):
 def read_roster(path: Path, known: Sequence[Student], titles: Sequence[str]) -> Roster:
     """The `known` students are in the key already. `titles` are what the assignment may be called."""
     export = read_export(path, titles)
-    roster = _from_export(path, export, known) if export else _from_table(path)
+    roster = _from_export(path, export, known) if export else _from_table(path, known)
     if len(roster.names) > MOST_STUDENTS:
         raise InputError("classroom.error.large_roster", file=path.name, limit=MOST_STUDENTS)
     return roster
@@ -64,9 +70,9 @@ def _add(lines: dict[str, int], student: str, line: int, path: Path) -> None:
         )
 
 
-def _from_table(path: Path) -> Roster:
+def _from_table(path: Path, known: Sequence[Student]) -> Roster:
     table = _table(path)
-    column = table.find("id") or table.names[0]
+    column = table.find("id") or _id_column(table, {student.id for student in known})
     parts = [table.texts(name) for name in table.names if name != column and _NAME_HEADING.fullmatch(name)]
     padded = _padded_numbers(path, table)
     names: dict[str, str] = {}
@@ -78,6 +84,22 @@ def _from_table(path: Path) -> Roster:
         _add(lines, student, line, path)
         names[student] = " ".join(filter(None, name))
     return Roster(names, table.skipped, column)
+
+
+def _id_column(table: Table, known: set[str]) -> str:
+    """The first, unless it holds names or a class, and another is headed like an ID. A key keeps its own."""
+
+    def tells_apart(column: str) -> bool:
+        return len(set(filter(None, table.texts(column)))) == len(table)
+
+    first = table.names[0]
+    if known.intersection(table.texts(first)) and tells_apart(first):
+        return first
+    headed = [name for pattern in _ID_HEADINGS for name in table.names if re.fullmatch(pattern, name, re.I)]
+    if first in headed:  # a repeat in it is a slip, which the teacher should hear of
+        return first
+    candidates = headed if _NAME_HEADING.fullmatch(first) else [first, *headed]
+    return next(filter(tells_apart, candidates), first)
 
 
 def _table(path: Path) -> Table:

@@ -23,6 +23,24 @@ _READ = """(link) => new Promise((resolve) => {
     reader.onload = () => resolve([link.download, reader.result.split(",")[1]]);
     reader.readAsDataURL(offered[link.href]);
 })"""
+_START_FROM = """(lesson) => {
+    document.querySelector("#built-in").value = lesson;
+    document.querySelector("#use-built-in").checked = true;
+}"""
+# While the source is an empty function, no change starts a job that the next test would wait for.
+_TIDY = """() => {
+    const one = (selector) => document.querySelector(selector);
+    const chooseNothing = () => { one("#function").value = ""; one("#use-function").click(); };
+    const click = (selector) => document.querySelectorAll(selector).forEach((button) => button.click());
+    chooseNothing();
+    one("#language").value = "en";
+    one("#language").dispatchEvent(new Event("change"));
+    click("#modes [value=lesson], #clear");
+    one("#built-in").value = "slope";
+    click(".chosen:not([hidden]) button");
+    chooseNothing();
+    document.querySelectorAll("details").forEach((fold) => (fold.open = false));
+}"""
 
 
 class Builder:
@@ -60,15 +78,12 @@ class Builder:
         (path := self.folder / name).write_bytes(base64.b64decode(content))
         return path
 
+    def start_from(self, lesson):
+        """Unlike choosing it, this builds nothing until the next change."""
+        self.page.evaluate(_START_FROM, lesson)
+
     def tidy(self):
-        self.page.select_option("#language", "en")
-        self.turn_to("lesson")
-        self.page.click("#clear")
-        self.page.eval_on_selector_all(
-            ".chosen:not([hidden]) button", "(all) => all.forEach((b) => b.click())"
-        )
-        self.page.eval_on_selector_all("details", "(all) => all.forEach((fold) => (fold.open = false))")
-        self.page.select_option("#built-in", "line")
+        self.page.evaluate(_TIDY)
 
 
 @pytest.fixture(scope="session")

@@ -20,6 +20,7 @@ _WOULD_WARN = "!dispatchEvent(new Event('beforeunload', { cancelable: true }))"
 
 def set_homework(builder, folder, roster=ROSTER):
     (folder / "class.csv").write_text(roster, encoding="utf-8")
+    builder.start_from("line")
     builder.turn_to("homework")
     builder.give("roster", folder / "class.csv")
     students, key = builder.save("students"), builder.save("key")

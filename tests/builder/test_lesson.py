@@ -73,7 +73,7 @@ def test_a_shift_jis_file_gives_the_command_lines_workbook(builder, tmp_path):
 
 @pytest.mark.parametrize("lesson", ["movies", "digits", "attention"])
 def test_a_layered_lesson_gives_the_command_lines_workbook_and_a_lesson_file(builder, tmp_path, lesson):
-    builder.page.select_option("#built-in", lesson)
+    builder.start_from(lesson)
     builder.type(steps="2")
     expected = gdsheet.run(lesson, steps=2)
     assert expected.verdict in builder.result()
@@ -127,6 +127,21 @@ def test_the_lesson_file_gives_the_same_workbook_here_and_on_the_command_line(bu
     assert "Why?" in builder.save("html").read_text(encoding="utf-8")
 
 
+def test_advice_is_about_the_form_and_another_task_starts_at_the_top(builder):
+    page = builder.page
+    page.fill(
+        "#pasted", "kind\tx\ty\n" + "".join(f"{'ab'[n % 2]}\t{x}\t{y}\n" for n, (x, _, y) in enumerate(ROWS))
+    )
+    builder.result()
+    assert "labels of kind, tick the box" in page.inner_text("#table")
+    page.check("#columns input[value=kind]")
+    assert "--features" in builder.result() and "tick the box" not in page.inner_text("#table")
+    page.eval_on_selector(".inputs", "(pane) => (pane.scrollTop = 9999)")
+    builder.turn_to("homework")
+    box = page.locator("[data-drop=roster]").bounding_box()
+    assert 100 < box["y"] < 700
+
+
 def test_a_function_needs_no_table(builder, tmp_path):
     builder.page.fill("#function", "(x - 1)^2 + 2y^2")
     assert_the_command_agrees(builder, tmp_path)
@@ -135,6 +150,7 @@ def test_a_function_needs_no_table(builder, tmp_path):
 
 
 def test_bad_input_gets_the_command_lines_message_and_loses_nothing(builder):
+    builder.page.select_option("#built-in", "line")
     builder.type(steps="7", learning_rate="fast")
     with pytest.raises(gdsheet.InputError) as error:
         gdsheet.run("line", learning_rate="fast")
@@ -154,6 +170,7 @@ def test_bad_input_gets_the_command_lines_message_and_loses_nothing(builder):
 
 
 def test_a_long_job_shows_progress_and_is_cancelled_and_what_is_typed_meanwhile_counts(builder):
+    builder.start_from("line")
     builder.type(steps="1500", detail="all", spare_rows="300")
     builder.page.wait_for_selector("#progress[value]")
     builder.page.click("#cancel")
@@ -189,6 +206,7 @@ def test_it_works_by_keyboard_and_fits_a_phone(builder):
 
 
 def test_every_option_lesson_and_licence_is_in_a_file_under_20_megabytes(builder, builder_file):
+    builder.page.select_option("#built-in", "line")
     builder.result()
     names = builder.page.eval_on_selector_all("[name]", "(fields) => fields.map((field) => field.name)")
     assert set(OPTIONS) - set(names) <= {"lang", "minimize"}  # the switch, and a source

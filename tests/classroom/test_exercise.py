@@ -12,8 +12,11 @@ from engines import assert_recalculates
 
 from gdsheet import GdsheetError, InputError
 from gdsheet.classroom import exercise, grade
+from gdsheet.classroom.roster import read_roster
 from gdsheet.cli import classroom as commands
 from gdsheet.locales import catalogue
+
+pytestmark = pytest.mark.xdist_group("class")
 
 
 def snapshot(folder):
@@ -179,6 +182,31 @@ def test_a_renumbered_roster_is_refused_but_a_corrected_name_is_not(tmp_path):
         hand_out("見本 丙", "見本 甲", "見本 乙", "見本 乙")
     hand_out("見本 甲", "見本 丁", "見本 乙")
     assert grade(tmp_path, tmp_path / "students", output=tmp_path).rows[1].name == "見本 丁"
+
+
+@pytest.mark.parametrize(
+    ("text", "listed"),
+    [
+        ("Last name;First name;Student ID\nAa;X;s1\nBb;Y;s2", [("s1", "Aa X"), ("s2", "Bb Y")]),
+        (
+            "Name,Email\nAa,a@example.org\nBb,b@example.org",
+            [("a@example.org", "Aa"), ("b@example.org", "Bb")],
+        ),
+        ("年,組,番号,氏名\n2,3,1,甲\n2,3,2,乙", [("1", "甲"), ("2", "乙")]),
+        ("Seat,Student number,Name\n1,71,Aa\n2,72,Bb", [("1", "Aa"), ("2", "Bb")]),
+        ("Name,Age\nAa,15\nBb,16", [("Aa", ""), ("Bb", "")]),
+    ],
+)
+def test_the_ids_of_a_roster_with_no_column_called_id(text, listed, tmp_path):
+    (path := tmp_path / "class.csv").write_text(text, encoding="utf-8")
+    assert list(read_roster(path, [], ["Week 1"]).names.items()) == listed
+
+
+def test_a_class_that_goes_by_its_names_keeps_them_when_ids_are_added(tmp_path):
+    for text in ("Name,Age\nAa,15\nBb,16", "Name,Student ID\nAa,s1\nBb,s2"):
+        (path := tmp_path / "class.csv").write_text(text, encoding="utf-8")
+        exercise("line", roster=path, output=tmp_path)
+    assert {path.stem for path in tmp_path.glob("students/*")} == {"Aa", "Bb"}
 
 
 def test_awkward_ids_stay_text_and_stay_in_their_folder(tmp_path, roster, opened):

@@ -12,6 +12,8 @@ from gdsheet.classroom import exercise, grade
 from gdsheet.locales import catalogue
 from gdsheet.office import VARIABLE, convert
 
+pytestmark = pytest.mark.xdist_group("class")
+
 # A skill's whole share, or for a slip one of the eight cells that predict.
 SLIPS = {"residual_sign": 85, "gradient_sign": 85, "no_two": 85, "no_mean": 85, "no_input": 85}
 SLIPS |= {"added": 75, "updated": 85, "other": 97.9}

@@ -13,6 +13,8 @@ from engines import uno_python
 from gdsheet.classroom import exercise, grade
 from gdsheet.office import VARIABLE, find_office
 
+pytestmark = pytest.mark.xdist_group("class")
+
 LESSONS = ["line", "housing", "xor"]
 each_lesson = pytest.mark.parametrize("lesson", LESSONS)
 

@@ -11,6 +11,8 @@ from gdsheet import InputError
 from gdsheet.classroom import exercise, grade
 from gdsheet.office import convert
 
+pytestmark = pytest.mark.xdist_group("one file")
+
 IDS = [f"S{number:04}" for number in range(1, 79)] + ["0079", "学生-80"]
 
 
@@ -37,11 +39,26 @@ def handed_in(folder, opened, student, typed, path):
     return book.save(path, key.answers())
 
 
+def test_each_of_eighty_ids_brings_up_its_own_numbers(shared):
+    calc = Calc(shared / "students/class.xlsx")
+    cells = [cell for cell in calc.model.get_all_cells() if cell[0] == 0]
+    students = json.loads((shared / "key/key.json").read_bytes())["students"]
+    assert len({tuple(student["numbers"][:10]) for student in students}) == len(IDS)
+    shown = []
+    for student in students:
+        calc.model.update_cell_with_text(*calc.place("student_id"), student["id"])
+        calc.model.evaluate()
+        shown.append([calc.model.get_cell_value(*cell) for cell in cells])
+    given = list(zip(*(student["numbers"][:13] for student in students), strict=True))
+    assert set(given) <= set(zip(*shown, strict=True))
+
+
 @needs_office
-def test_a_class_of_eighty_goes_round_through_libreoffice(shared, tmp_path, opened, without_names):
+def test_the_class_file_goes_round_through_libreoffice(shared, tmp_path, opened, without_names):
     book, paths = opened(shared / "students/class.xlsx"), []
     formulas = opened(shared / "key/S0001.xlsx").answers()
     students = json.loads((shared / "key/key.json").read_bytes())["students"]
+    students = [*students[:4], *students[-4:]]
     for number, student in enumerate(students):
         book.cell("student_id").value = f" {student['id'].lower()}" if number % 2 else student["id"]
         answers = formulas | {"answer_step0_judgement_y": student["numbers"][-1]}
@@ -49,14 +66,14 @@ def test_a_class_of_eighty_goes_round_through_libreoffice(shared, tmp_path, open
     saved = convert(paths, "xlsx", tmp_path / "saved", recalculate=True)
     without_names(saved[-1], saved[-1])
     rows = grade(shared, tmp_path / "saved", output=tmp_path / "out").rows
-    assert [(row.id, row.status, row.score) for row in rows] == [(each, "graded", 100) for each in IDS]
+    marks = [(row.id, row.status, row.score) for row in rows if row.file]
+    assert marks == [(student["id"], "graded", 100) for student in students]
     books = [opened(path, values=True) for path in saved[:5]]
     worked = [book.answers() for book in books]
     for book, answers in zip(books, worked, strict=True):
         for name in book.names:
             book.cell(name).value = None
         assert answers == pytest.approx(book.work())
-    assert len({tuple(student["numbers"][:10]) for student in students}) == len(IDS)
 
 
 def test_the_file_holds_no_answers_names_or_ids(shared, opened):

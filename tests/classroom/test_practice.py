@@ -1,8 +1,11 @@
 import pytest
 from engines import Calc, assert_recalculates, needs_office
+from python_calamine import CalamineWorkbook
 
 from gdsheet.classroom import exercise
 from gdsheet.office import convert
+
+pytestmark = pytest.mark.xdist_group("practice")
 
 HINTS = {
     "residual_sign": "prediction − actual",
@@ -24,28 +27,35 @@ def practice(tmp_path_factory):
     return folder / "students/practice.xlsx"
 
 
-def filled(path, answers):
-    calc = Calc(path)
-    for name, value in answers.items():
-        calc.model.set_user_input(*calc.place(name), repr(value))
-    calc.model.evaluate()
-    return calc
+@pytest.fixture(scope="module")
+def filled(practice, opened):
+    """One workbook, in which every answer is typed again for each way of working."""
+    calc, book = Calc(practice), opened(practice)
+
+    def fill(**how):
+        for name, value in book.work(factor=0.5, **how).items():
+            calc.model.set_user_input(*calc.place(name), repr(value))
+        calc.model.evaluate()
+        return calc
+
+    return fill
 
 
 def test_stored_values_are_the_recalculated_ones(practice):
     assert_recalculates(practice)
-    assert (Calc(practice)["progress"], Calc(practice)["hint"]) == (0, "")
+    calc = Calc(practice)
+    assert (calc["progress"], calc["hint"]) == (0, "")
 
 
 @pytest.mark.parametrize(("digits", "habit"), [(None, ""), (2, ""), (2, "some"), (2, "products")])
-def test_right_answers_are_counted(digits, habit, practice, opened):
-    calc = filled(practice, opened(practice).work(factor=0.5, digits=digits, habit=habit))
+def test_right_answers_are_counted(digits, habit, filled):
+    calc = filled(digits=digits, habit=habit)
     assert (calc["progress"], calc["hint"]) == (61, "All correct. Well done!")
 
 
 @pytest.mark.parametrize("slip", HINTS)
-def test_each_usual_mistake_is_named(slip, practice, opened):
-    assert HINTS[slip] in filled(practice, opened(practice).work(factor=0.5, slip=slip))["hint"]
+def test_each_usual_mistake_is_named(slip, filled):
+    assert HINTS[slip] in filled(slip=slip)["hint"]
 
 
 def test_levels_go_from_a_worked_row_to_a_blank_table(tmp_path, opened):
@@ -61,7 +71,9 @@ def test_levels_go_from_a_worked_row_to_a_blank_table(tmp_path, opened):
 def test_libreoffice_marks_alike(practice, tmp_path, opened):
     assert_recalculates(practice.parents[1] / "key/practice.xlsx", office=True)
     book = opened(practice)
+    hint = book.cell("hint")
     attempts = {slip: book.work(factor=0.5, slip=slip) for slip in HINTS}
     paths = [book.save(tmp_path / f"{slip}.xlsx", answers) for slip, answers in attempts.items()]
     for slip, path in zip(HINTS, convert(paths, "xlsx", tmp_path / "saved", recalculate=True), strict=True):
-        assert HINTS[slip] in opened(path, values=True).cell("hint").value
+        sheet = CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False)
+        assert HINTS[slip] in sheet.to_python(skip_empty_area=False)[hint.row - 1][hint.column - 1]

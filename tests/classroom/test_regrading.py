@@ -12,6 +12,8 @@ from gdsheet import GdsheetError, InputError
 from gdsheet.classroom import exercise, grade
 from gdsheet.office import convert
 
+pytestmark = pytest.mark.xdist_group("class")
+
 # Written by release 0.1.0, these stand for work that is already handed out. Never regenerate them.
 VERSION_1 = Path(__file__).with_name("version-1")
 

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from gdsheet.classroom.handed_in.submissions import Status, Submission
-from gdsheet.classroom.key import Key, digest
+from gdsheet.classroom.key import Key, digest, read_sealed
 from gdsheet.classroom.results.grade_table import CSV
 from gdsheet.errors import GdsheetError
 from gdsheet.locales import first_few
@@ -35,12 +35,8 @@ def read_record(folder: Path, key: Key) -> Record:
     path, empty = folder / FILE, Record(key.fingerprint, key.practice)
     if not path.is_file():
         return empty
-    try:
-        content = json.loads(path.read_bytes())
-        intact = content.pop("checksum") == digest(content)
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
-        intact = False
-    if not intact:
+    content = read_sealed(path)
+    if content is None or "submissions" not in content:
         raise GdsheetError("classroom.error.damaged_record", file=str(path))
     content["submissions"] = [
         Submission(**each | {"status": Status(each["status"])}) for each in content["submissions"]
