@@ -199,7 +199,8 @@ def test_it_works_by_keyboard_and_fits_a_phone(builder):
     for mode in ("lesson", "homework", "marking"):
         assert page.get_attribute("body", "data-mode") == mode
         assert page.evaluate("document.documentElement.scrollWidth") == 390
-        violations = Axe().run(page, options={"iframes": False}).response["violations"]
+        options = {"iframes": False, "resultTypes": ["violations"]}
+        violations = Axe().run(page, options=options).response["violations"]
         assert [(each["id"], each["nodes"][0]["html"]) for each in violations] == []
         page.keyboard.press("ArrowRight")
     page.set_viewport_size({"width": 1366, "height": 768})

@@ -139,7 +139,7 @@ def test_nonsense_in_the_fragment_is_ignored(visit):
 
 
 def test_an_experiment_sets_up_the_playground_and_plays(visit):
-    page = visit(known_page("line", learning_rate=0.05))
+    page = visit(page_of("line", learning_rate=0.05))
     page.click("text=Use the wrong sign")
     page.wait_for_function("playground().state.step > 1")
     assert "every step goes uphill" in page.inner_text("#verdict")

@@ -4,7 +4,7 @@ from urllib.parse import parse_qs
 
 import pytest
 from browsers import in_both_browsers
-from page.pages import known_page
+from page.pages import known_page, page_of
 from page.playing import LAPTOP, go_to, state_of, travel, type_into
 
 pytestmark = pytest.mark.xdist_group("page")
@@ -75,7 +75,7 @@ def test_the_address_follows_play(visit):
 
 
 def test_play_lingers_where_the_loss_changes(visit):
-    page = visit(known_page("line", learning_rate=0.09, steps=3000))
+    page = visit(page_of("line", learning_rate=0.09, steps=3000))
     times = page.evaluate(
         """async () => (await import("gdsheet/player.js")).timetable(
             { marks: playground().losses.map((_, step) => step), markedLosses: playground().losses })"""

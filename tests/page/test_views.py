@@ -233,7 +233,9 @@ def test_play_and_the_updates_share_a_laptops_screen(visit, name):
 
 def test_a_round_bowl_is_drawn_round(visit):
     sizes = "all => all.map(ring => ring.getBBox().width / ring.getBBox().height)"
-    ratios = visit(known_page("class-data")).eval_on_selector_all(".live .plot .ring", sizes)
+    page = visit(known_page("class-data"))
+    assert page.inner_text("[data-view=surface] .caption").endswith("The bowl is round.")
+    ratios = page.eval_on_selector_all(".live .plot .ring", sizes)
     assert ratios == pytest.approx([1] * 10, abs=0.03)
 
 

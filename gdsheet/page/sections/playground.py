@@ -119,7 +119,7 @@ class Playground:
             "batch": problem.batched,
             "test": bool(problem.test_rows),
             "gradient": True,
-            "terms": bool(problem.recipe.terms),
+            "terms": page.has_table and bool(problem.recipe.terms),
             "step": True,
             "schedule": bool(page.run.optimizer.schedule),
             "delta" if problem.is_network else "pull": bool(problem.recipe.backward and problem.recipe.terms),

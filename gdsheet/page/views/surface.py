@@ -142,7 +142,7 @@ def elongation(landscape: Landscape) -> str:
 
 def _shape(page: Page, landscape: Landscape) -> str:
     ratio = elongation(landscape)
-    return page.say("figure.elongation", ratio=ratio) if ratio else ""
+    return page.say("figure.round" if ratio == "1" else "figure.elongation", ratio=ratio) if ratio else ""
 
 
 def _caption(page: Page) -> str:
