@@ -252,6 +252,11 @@ def test_the_key_words_name_only_what_the_playground_has():
         assert "baseline" in words and ("ring" in words) == ("term" in words) == has_map_and_terms
 
 
+def test_early_stopping_is_offered_only_where_the_test_loss_visibly_rises():
+    assert "is called early stopping" in Page(known_page("overfit")).text("quality")
+    assert "would gain nothing" in Page(known_page("ridge")).text("quality")
+
+
 def test_the_measures_stand_beside_their_baselines():
     result = known_run("overfit").to_dict()["result"]
     r2, rmse = (

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from gdsheet.algebra.numerals import numeral
 from gdsheet.methods.constants import THRESHOLD
 from gdsheet.page.blocks import Blocks, Heading, HtmlTable, Text
 from gdsheet.page.context import Page
@@ -39,7 +40,8 @@ def quality(page: Page) -> Blocks:
         yield Heading(say("quality.test_title"))
         yield Text(say("quality.overfitting"))
         lowest = run.values.number(BEST_TEST_LOSS)
-        key = "quality.best_step" if run.best_step < run.steps else "quality.best_is_last"
-        yield Text(say(key, step=run.best_step, lowest=lowest, last=run.test_loss))
+        rises = numeral(lowest) != numeral(run.test_loss or 0)
+        key = "best_is_last" if run.best_step == run.steps else "best_step" if rises else "levels_off"
+        yield Text(say(f"quality.{key}", step=run.best_step, lowest=lowest, last=run.test_loss))
         if problem.recipe.penalised:
             yield Text(say("quality.unpenalised"), "note")
