@@ -6,9 +6,12 @@ import shutil
 import zipfile
 
 import openpyxl
+import pytest
 from browsers import in_both_browsers
 
 import gdsheet
+
+pytestmark = pytest.mark.xdist_group("builder")
 
 # Synthetic.
 ROSTER = "id,name\n001,<img src=x onerror=console.log(1)>\n002,生徒 2\n003,Student 3\n004,Student 4\n"
@@ -17,6 +20,7 @@ _WOULD_WARN = "!dispatchEvent(new Event('beforeunload', { cancelable: true }))"
 
 def set_homework(builder, folder, roster=ROSTER):
     (folder / "class.csv").write_text(roster, encoding="utf-8")
+    builder.start_from("line")
     builder.turn_to("homework")
     builder.give("roster", folder / "class.csv")
     students, key = builder.save("students"), builder.save("key")
