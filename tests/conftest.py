@@ -3,7 +3,7 @@ import os
 
 import oracle
 import pytest
-from browsers import launch, open_offline
+from browsers import Tab, launch
 from hypothesis import HealthCheck, settings
 
 import gdsheet
@@ -68,18 +68,25 @@ def browser(launched, browser_name):
     return launched(browser_name)
 
 
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Opens a page's text. Any console message, error or request fails the test."""
-    complaints, pages = [], []
+@pytest.fixture(scope="session")
+def tabs():
+    """A new tab costs twice as much as loading a page, so each kind is opened once."""
+    return {}
 
-    def visit(text, fragment="", **options):
-        path = tmp_path / f"page{len(pages)}.html"
-        path.write_text(text, encoding="utf-8")
-        pages.append(open_offline(browser, path.as_uri() + fragment, complaints, **options))
-        return pages[-1]
+
+@pytest.fixture
+def visit(browser, tabs, tmp_path):
+    """Opens a page's text, in place of the last. Any console message, error or request fails the test."""
+    used = []
+
+    def visit(text, fragment="", *, media=None, **options):
+        if (kind := (browser, media, repr(options))) not in tabs:
+            tabs[kind] = Tab(browser, [], **options)
+            if media:
+                tabs[kind].page.emulate_media(media=media)
+        (path := tmp_path / f"page{len(used)}.html").write_text(text, encoding="utf-8")
+        used.append(tabs[kind])
+        return used[-1].open(path.as_uri() + fragment)
 
     yield visit
-    for page in pages:
-        page.context.close()
-    assert not complaints
+    assert not [complaint for tab in set(used) for complaint in tab.clear()]

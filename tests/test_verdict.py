@@ -61,6 +61,7 @@ def draws(name, count, seed):
         ("line", {"learning_rate": 0.1, "steps": 3}, ("not-converged", "still-falling", "more-steps")),
         ("sgd", {}, ("not-converged", "learnt", None)),
         ("sgd", {"init": "a=2,b=3", "schedule": "1"}, ("not-converged", "learnt", None)),
+        ("sgd", {"learning_rate": 0.001}, ("not-converged", "crawls", "larger-rate")),
         ("iris", {}, ("not-converged", "learnt", None)),
         ("xor", {}, ("not-converged", "no-optimum", None)),
         ("xor", {"steps": 1, "learning_rate": 0.1}, ("not-converged", "crawls", "larger-rate")),

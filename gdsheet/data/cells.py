@@ -17,6 +17,7 @@ _MISSING = re.compile(r"|NA|N/A|n/a|#N/A|<NA>|NaN|nan|NaT|NULL|null|\?|\*{3,}")
 # "None" and "-" can be categories, so they are gaps only among numbers.
 _MISSING_NUMBER = re.compile(
     r"#?n[./]?a\.?|<na>|#nv|-?nan|nat|null|none|nil|missing|\\n|欠測|欠損値?|不明|なし|[-‐–—―−ー.?*]*"
+    r"|absent|欠席|未(?:受験|回答|提出|測定)|無回答"
 )
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(

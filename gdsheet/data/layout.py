@@ -99,7 +99,7 @@ class Layout:
             top -= 1
         named = [rows[top], *(row for row in rows[top + 1 : last + 1] if not is_units(row))]
         if len(self.numeric) == 1 and len(set(map(filled, named))) == 1 < len(named):
-            # "Ann, absent" under "name, score" is as likely a row of data as a second header.
+            # "Ann, ill" under "name, score" is as likely a row of data as a second header.
             raise InputError("data.ambiguous_header", file=self.source, line=named[-1].line)
         start = last + 1
         while start < first and (self._is_subheading(rows[start]) or is_units(rows[start])):

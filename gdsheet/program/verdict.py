@@ -209,7 +209,9 @@ class Verdict:
     def _on_the_way(self) -> Cases:
         falling = course.keeps_falling()
         if self.problem.batched:
-            yield "crawls", all_of(falling, course.is_far_from_done(self.floor))
+            # A schedule slows a run that is far from done, which then seems to level off.
+            far = any_of(course.is_far_from_done(self.floor), above(LOSS, CONSTANT_LOSS))
+            yield "crawls", all_of(falling, far)
             yield from self._learnt()
             yield "falling", all_of(falling, course.falls_past_the_jitter())
             yield "bounces", course.has_bounced_back(self.floor)

@@ -80,7 +80,9 @@ def test_a_stray_is_named_with_its_place(stray):
     assert f'line 2, column v: "{stray}"' in str(caught.value)
 
 
-@pytest.mark.parametrize("gap", ["", " ", "NA", "n/a", "NaN", "***", "-", "?", "#N/A", "null", None, np.nan])
+@pytest.mark.parametrize(
+    "gap", ["", " ", "NA", "n/a", "NaN", "***", "-", "?", "#N/A", "null", "Absent", "欠席", None, np.nan]
+)
 def test_missing_values(gap):
     table = column(["1", gap, "3"])
     np.testing.assert_array_equal(table.numbers("v"), [1, np.nan, 3])

@@ -189,7 +189,7 @@ def test_header_row_settles_a_doubt(read):
         ("1 2\n3\n4 5\n6\n7 8\n9\n1 2\n4 5\n6\n", "line 7: each record is wrapped"),
         ("Site Day Mean air heat\ncode code (K)\nA 1 2 3\nA 2 4 5\nA 3 4 7\n", "--header-row"),
         ('name,y\nAnn,1\n"Bob,2\nCy,3\n', "line 3"),
-        ("name,score\nAnn,absent\nBob,2\nCy,3\n", "line 2"),
+        ("name,score\nAnn,ill\nBob,2\nCy,3\n", "line 2"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "neither text"),
         (b"PK\x03\x04 and no more", "damaged"),
     ],

@@ -1,7 +1,6 @@
 from functools import cache
 
 import pytest
-from browsers import Tab
 from openpyxl.utils import coordinate_to_tuple
 from python_calamine import CalamineWorkbook
 
@@ -32,27 +31,3 @@ def built(tmp_path_factory):
         return Built(*gdsheet.build(name, output=tmp_path_factory.mktemp("built"), **options).files)
 
     return build
-
-
-@pytest.fixture(scope="session")
-def tabs():
-    """A new tab costs twice as much as loading a page, so each kind is opened once."""
-    return {}
-
-
-@pytest.fixture
-def visit(browser, tabs, tmp_path):
-    """Opens a page's text, in place of the last. Any console message, error or request fails the test."""
-    used = []
-
-    def visit(text, fragment="", *, media=None, **options):
-        if (kind := (browser, media, repr(options))) not in tabs:
-            tabs[kind] = Tab(browser, [], **options)
-            if media:
-                tabs[kind].page.emulate_media(media=media)
-        (path := tmp_path / f"page{len(used)}.html").write_text(text, encoding="utf-8")
-        used.append(tabs[kind])
-        return used[-1].open(path.as_uri() + fragment)
-
-    yield visit
-    assert not [complaint for tab in set(used) for complaint in tab.clear()]
