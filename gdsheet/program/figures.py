@@ -113,7 +113,7 @@ def loss(problem: Problem) -> Figure:
         key = "figure.training_penalised" if problem.recipe.penalised else "figure.training_loss"
     whole, series = Series(Message(key), Look.LINE, Over.MARKS, trail(STEP_NUMBER), trail(LOSS)), []
     if problem.batched:
-        series.append(whole._replace(name=Message("group.batch_loss"), look=Look.THIN, over=Over.STEPS))
+        series.append(whole._replace(name=Message("figure.batch_loss"), look=Look.THIN, over=Over.STEPS))
     if problem.test_rows:
         series += [
             whole._replace(name=Message("figure.test_loss"), y=trail(TEST_LOSS), tone=Tone.TEST),
@@ -124,13 +124,22 @@ def loss(problem: Problem) -> Figure:
 
 def weights(problem: Problem) -> Figure | None:
     """With a penalty: the first few weights at every step."""
-    series = [
-        Series(weight.name, Look.LINE, Over.STEPS, trail(STEP_NUMBER), trail(weight), group=group)
-        for group, weight in enumerate(
-            [p for p in problem.recipe.penalised if p in problem.free][:_MOST_WEIGHTS]
-        )
-    ]
+    series = _over_the_steps([p for p in problem.recipe.penalised if p in problem.free])
     return Figure("weights", Message("word.step"), Message("figure.weight"), series) if series else None
+
+
+def jitter(problem: Problem) -> Figure | None:
+    """With mini-batches: a few parameters at every step. On their path, the jitter is one knot."""
+    if not problem.batched or len(problem.free) > _MOST_WEIGHTS:
+        return None
+    return Figure("jitter", Message("word.step"), Message("workings.value"), _over_the_steps(problem.free))
+
+
+def _over_the_steps(parameters: Sequence[Sym]) -> list[Series]:
+    return [
+        Series(parameter.name, Look.LINE, Over.STEPS, trail(STEP_NUMBER), trail(parameter), group=group)
+        for group, parameter in enumerate(parameters[:_MOST_WEIGHTS])
+    ]
 
 
 def of_function(problem: Problem, points: Array) -> Figure:

@@ -49,6 +49,7 @@ def build(run: Run) -> Workbook:
     main = _track(setup, run, setup.rate)
     final = descent.last_step(setup, main.steps)
     review = Review(setup, {**setup.scope, **final, **_landmarks(setup)}, {}, {}, main.trails)
+    setup.workings.caption(say("workings.heights"))
     review.put_number(FIRST_LOSS, setup.workings, say("measure.first_loss"))
     review.put_number(LOSS, setup.workings, say("measure.loss"))
     sentence = verdict.write(setup, review)
@@ -73,8 +74,8 @@ def build(run: Run) -> Workbook:
     start.panel.space()
     start.parameters()
     _put_shown_step(start.panel, main, shown, check)
-    _put_rules(start.panel)
     guide.things_to_try(start.panel, "try_start")
+    _put_rules(start.panel)
     guide.sheets(start.panel)
     start.panel.stack.print_to_here()
     start.finish()
@@ -93,7 +94,8 @@ def _landmarks(setup: Setup) -> Scope:
     labels = {member(EXACT, p): p.name for p in setup.problem.free}
     labels |= {symbol: setup.words.heading(symbol) for symbol in (LOWEST_LOSS, STEEPEST)}
     given = setup.run.landscape.given
-    setup.workings.caption(setup.say("workings.landmarks" if given else "workings.heights"))
+    if given:
+        setup.workings.caption(setup.say("workings.landmarks"))
     return {symbol: setup.workings.field(labels[symbol], value) for symbol, value in given.items()}
 
 

@@ -12,6 +12,7 @@ from gdsheet.algebra.expression import UNIT, ZERO, Expr, call
 from gdsheet.algebra.logic import above, all_of, at_most, holds, when
 from gdsheet.workbook.cells import Cells, value_of
 from gdsheet.workbook.styles import HEADING, PLAIN
+from gdsheet.workbook.xlsx.book import Mask
 from gdsheet.workbook.xlsx.charts import Chart, Trace
 
 if TYPE_CHECKING:
@@ -39,10 +40,11 @@ def plotted(chart: Chart, stack: "Stack") -> Chart:
             tests.append(above(y, 0))
         drawable = holds(all_of(*tests))
         xs = _put_guarded(across.on(rows), drawable, x, before[0])
-        ys = _put_guarded(up.on(rows), drawable, y, before[1])
+        is_drawn = ~np.isin(np.arange(len(rows)), trace.gaps)
+        ys = _put_guarded(up.on(rows), drawable, y, before[1], is_drawn)
         before = xs.at(-1), ys.at(-1)
         values = np.full(len(listing.rows), np.nan)
-        values[rows - listing.rows[0]] = ys.value
+        values[rows - listing.rows[0]] = np.where(is_drawn, ys.value, np.nan)
         columns.append(up.holding(values))
         every_x.append(xs.value)
     shared = across.holding(np.concatenate(every_x))
@@ -62,13 +64,15 @@ def _flat(cells: Cells) -> Cells:
     return Cells(cells.sheet, values.ravel(), cells.rows.ravel(), cells.column)
 
 
-def _put_guarded(places: "Places", drawable: Expr, wanted: Cells, before: Expr) -> Cells:
+def _put_guarded(
+    places: "Places", drawable: Expr, wanted: Cells, before: Expr, where: Mask | bool = True
+) -> Cells:
     """For a point that cannot be drawn, the cell above stands in, and for the first point `before`."""
     values = np.append(value_of(before), wanted.value)
     kept = np.append(True, value_of(drawable))
     values = values[np.maximum.accumulate(np.where(kept, np.arange(len(values)), 0))].astype(float)
     is_first = places.rows == places.rows[0]
     over = places.on(places.rows - 1).holding(values[:-1]).fixed
-    places.put(when(drawable, wanted, before), PLAIN, where=is_first, value=values[1:])
-    places.put(when(drawable, wanted, over), PLAIN, where=~is_first, value=values[1:])
+    places.put(when(drawable, wanted, before), PLAIN, where=is_first & where, value=values[1:])
+    places.put(when(drawable, wanted, over), PLAIN, where=~is_first & where, value=values[1:])
     return places.holding(values[1:])

@@ -19,6 +19,7 @@ class Style:
     bold: bool = False
     align: str | None = None
     wrap: bool = False
+    indent: int = 0
     line: str = ""  # "above", "below", "box" or "divider"
     format: str = "General"
     # General never shows ### and never rounds to 0.00. Conditional formats then line the decimals up.
@@ -65,14 +66,14 @@ TITLE = Style(size=16, bold=True, colour=Role.PARAMETER.dark)
 SECTION = Style(size=12, bold=True, line="below")
 PROSE = Style(wrap=True, align="left")
 NOTE = Style(size=10, colour=GREY, wrap=True, align="left")
+ASIDE = NOTE.but(indent=1)  # beside a cell
 LABEL = Style(colour=GREY, align="right")
 HEADING = Role.DATA.heading
 INDEX = Style(colour=GREY, align="right", format="0")
 INPUT = Style(fill="FFF6CC", colour="0000C8", align="right", line="box")
 PERCENT = Style(align="right", format="0.0%", bold=True)
 
-# A loss is never negative, so two conditions cover every size without a conditional format.
-MAP_CELL = Style(size=10, align="center", format="[<0.1]0.0E+00;[<100000]0.00;0.0E+00")
+MAP_CELL = Style(size=10, align="center")
 
 GOOD, WARNING, BAD = "D3EFDD", "FDEBC8", "FBD5D5"
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -81,7 +82,8 @@ SERIES = ("0072B2", "D55E00", "009E73", "CC79A7", "E69F00", "56B4E9", "000000", 
 # The first rule that a number meets gives its format.
 TIDY_FORMATS = (
     ("equal", ("0",), "0"),
-    ("between", ("-0.01", "0.01"), "0.00E+00"),
+    ("between", ("-0.0001", "0.0001"), "0.00E+00"),
+    ("between", ("-0.00999", "0.00999"), "0.00000"),
     ("between", ("-1000", "1000"), "0.000"),
     ("between", ("-999999", "999999"), "#,##0.0"),
     ("notBetween", ("-999999", "999999"), "0.00E+00"),

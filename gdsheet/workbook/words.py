@@ -6,20 +6,22 @@ from typing import NamedTuple
 
 from gdsheet.algebra.axes import ROW, with_total
 from gdsheet.algebra.expression import ONE, Equation, Expr, Kind, Sym, symbols
+from gdsheet.algebra.simplify import add, tidy
 from gdsheet.algebra.to_text import text
 from gdsheet.algebra.tokens import display_width
 from gdsheet.locales import Catalogue
 from gdsheet.methods.constants import L2
-from gdsheet.methods.optimizers import GRADIENT, RATE, STEP_NUMBER, STEP_RATE, Optimizer
+from gdsheet.methods.optimizers import GRADIENT, RATE, STEP_NUMBER, STEP_RATE, Optimizer, before
 from gdsheet.program.layers import inputs_of
 from gdsheet.program.model import SHIFT, SOFTMAX_TOTAL
+from gdsheet.program.network.model import LayeredModel
 from gdsheet.program.problem import Problem
 from gdsheet.program.recipe import FIT_LOSS, PENALTY, SIGMA
 from gdsheet.workbook.layout import Heading
 from gdsheet.workbook.styles import Role
 from gdsheet.workbook.xlsx.book import COLUMN_WIDTH
 
-_LONGEST_HEADING, _WIDEST = 70, 36
+_LONGEST_HEADING, _WIDEST = 70, 40
 _MEASURES = (Kind.MEASURE, Kind.ROW_MEASURE, Kind.PARAMETER_MEASURE)
 ROLES = {
     **dict.fromkeys([Kind.DATA, Kind.ONE, Kind.SCALED, Kind.AXIS], Role.DATA),
@@ -45,7 +47,7 @@ class Column(NamedTuple):
     def head(self) -> Heading:
         if self.symbol.kind in (Kind.RESIDUAL, Kind.LOGARITHM, Kind.ROW_LOSS):
             longest = max(map(display_width, self.heading.split("\n")))
-            return Heading(self.heading, self.role, self.group, min(_WIDEST, max(COLUMN_WIDTH, longest + 1)))
+            return Heading(self.heading, self.role, self.group, min(_WIDEST, max(COLUMN_WIDTH, longest + 3)))
         return Heading(self.heading, self.role, self.group, 6 if self.symbol == ONE else None)
 
 
@@ -71,12 +73,19 @@ class Words:
         return text(expr, self.names).replace("·", " × ").replace("½ × ", "½ ")
 
     @cached_property
-    def _inputs(self) -> dict[Sym, Sym]:
-        return inputs_of(self.problem.original)
+    def _owners(self) -> dict[Sym, str]:
+        """The input that a parameter multiplies, or the label or word that it belongs to."""
+        model = self.problem.original
+        owners = {parameter: self.heading(source) for parameter, source in inputs_of(model).items()}
+        for weights in model.network.weights if isinstance(model, LayeredModel) else ():
+            if weights.tensor.owner == "embedding":
+                labels, width = weights.tensor.axes[0].labels, weights.tensor.shape[1]
+                owners |= {each: labels[place // width] for place, each in enumerate(weights.members)}
+        return owners
 
     def parameter(self, parameter: Sym, space: str = " ") -> str:
-        source = self._inputs.get(parameter)
-        return f"{parameter.name}{space}({self.heading(source)})" if source else parameter.name
+        owner = self._owners.get(parameter)
+        return f"{parameter.name}{space}({owner})" if owner else parameter.name
 
     def heading(self, symbol: Sym, expr: Expr | None = None) -> str:
         if symbol.kind in _MEASURES:
@@ -94,7 +103,7 @@ class Words:
         if symbol.kind == Kind.ROW_LOSS and self.problem.loss.link:
             return self.say(f"column.{self.problem.link.name}_loss")
         if display_width(spelt := self.spell(expr)) <= _LONGEST_HEADING:
-            return spelt.replace(" × ", " ×\n", display_width(spelt) > 15)
+            return spelt.replace(" × ", " ×\n", display_width(spelt) > 13)
         return self.say(
             "column.row_loss" if symbol.kind == Kind.ROW_LOSS else "column.term", name=symbol.name
         )
@@ -127,6 +136,22 @@ class Words:
             return self.say("column.state", name=symbol.name)
         spelt = text(optimizer.update, names).replace("·", " × ")
         return spelt if display_width(spelt) <= 16 else self.say("column.update")
+
+    def update_lines(self, optimizer: Optimizer) -> list[str]:
+        """The whole update in symbols, and then what any state in it is for."""
+        say = self.say
+        parameter = Sym(Kind.VALUE, say("check.parameter"))
+        names = self.names | {GRADIENT: say("column.gradient")}
+        names |= {before(state): state.name for state in optimizer.state}
+        rules = [
+            f"{rate.heading} = {text(rate.expr or RATE, names)}" for rate in self.rate_columns(optimizer)
+        ]
+        rules += [f"{state.name} ← {text(rule, names)}" for state, rule in optimizer.state.items()]
+        rules.append(f"{text(parameter)} ← {text(add(parameter, tidy(optimizer.update)), names)}")
+        lines = [rule.replace("·", " × ") for rule in rules]
+        if (key := f"optimizer.{optimizer.name}.idea") in say.entries:
+            lines.append(say(key))
+        return lines
 
     def rate_columns(self, optimizer: Optimizer) -> list[Column]:
         """With a schedule, the step's own rate."""

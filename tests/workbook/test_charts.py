@@ -15,18 +15,20 @@ from gdsheet.workbook.xlsx.book import Book
 from gdsheet.workbook.xlsx.charts import Chart, Trace
 from gdsheet.workbook.xlsx.package import Package
 
+BLANK = (None, "")
 
-def drawn(path, calc, number):
-    """The points of each series of a chart on the first sheet, from the engine's values."""
+
+def drawn(path, calc, number, tab="Start", gaps=False):
+    """The points of each series of a chart, from the engine's values."""
 
     def column(source):
         sheet, left, top, _, bottom = (pair := openpyxl.utils.range_to_tuple(source.numRef.f))[0], *pair[1]
         index = calc.sheets.index(sheet)
         return [calc.model.get_cell_value(index, row, left) for row in range(top, bottom + 1)]
 
-    chart = openpyxl.load_workbook(path).worksheets[0]._charts[number]
+    chart = openpyxl.load_workbook(path)[tab]._charts[number]
     return [
-        [(x, y) for x, y in zip(column(each.xVal), column(each.yVal), strict=True) if y not in (None, "")]
+        [(x, y) for x, y in zip(column(each.xVal), column(each.yVal), strict=True) if gaps or y not in BLANK]
         for each in chart.series
     ]
 
@@ -63,6 +65,28 @@ def test_a_long_run_draws_its_own_steps(workbook):
     assert np.allclose(losses, gdsheet.run("line", steps=1600, learning_rate=0.001).losses[steps.astype(int)])
 
 
+def test_contours_are_lines_that_never_join_two_heights(workbook):
+    path = workbook(None, minimize="x^2 + 2*y^2")
+    contours = openpyxl.load_workbook(path)["Start"]._charts[0].series[0]
+    assert contours.spPr.ln.solidFill and contours.marker.symbol is None
+    points = drawn(path, Calc(path), 0, gaps=True)[0]
+    heights = np.array([np.nan if y in BLANK else x**2 + 2 * y**2 for x, y in points])
+    assert np.nanmax(np.abs(np.diff(heights))) < 0.02 < 4 < np.nanmax(heights) - np.nanmin(heights)
+
+
+def test_mini_batches_draw_each_parameter_at_every_step(lesson_workbook):
+    path, run = lesson_workbook("sgd"), gdsheet.run("sgd")
+    assert np.allclose(drawn(path, Calc(path), 2), [list(enumerate(run.path[name])) for name in "ab"])
+
+
+def test_a_race_is_also_drawn_above_the_lowest_loss(workbook):
+    path = workbook("line", steps=20, compare="0.01,0.03")
+    for points, rate in zip(drawn(path, Calc(path), 1, "Compare"), (0.01, 0.03), strict=True):
+        assert np.allclose(
+            points, list(enumerate(gdsheet.run("line", steps=20, learning_rate=rate).losses - 2))
+        )
+
+
 def test_named_points_carry_their_names_in_place_of_a_legend(tmp_path):
     book = Book("", "Calibri")
     front, book.workings = Stack(book.sheet("Front")), Stack(book.sheet("Workings"))
@@ -75,7 +99,7 @@ def test_named_points_carry_their_names_in_place_of_a_legend(tmp_path):
     (chart,) = openpyxl.load_workbook(path).worksheets[0]._charts
     assert [(each.tx.v, each.dLbls.showSerName) for each in chart.series] == [("A", True), ("B", True)]
     assert chart.legend is None
-    assert drawn(path, Calc(path), 0) == [[(1, 3)], [(2, 5)]]
+    assert drawn(path, Calc(path), 0, "Front") == [[(1, 3)], [(2, 5)]]
 
 
 def parts(path):

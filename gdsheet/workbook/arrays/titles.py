@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from gdsheet.algebra.arrays import Tensor
 from gdsheet.algebra.expression import Equation, Kind, Sym
+from gdsheet.locales import Catalogue
 from gdsheet.program.network import Stage
 from gdsheet.program.network.footprint import Footprint, footprint, in_a_line
 from gdsheet.program.network.notation import array_text, as_matrices
@@ -24,6 +25,10 @@ _COLUMNS = {
 }
 
 
+def layer_name(stage: Stage, say: Catalogue) -> str:
+    return say("bands.layer", number=stage.number, name=say(f"layer.{stage.name}.name"))
+
+
 class Titles:
     """With `formulas`, a title also says how its matrix is worked out."""
 
@@ -32,13 +37,12 @@ class Titles:
         self.grain = FOR_PIXELS if words.problem.settings.image else FOR_NUMBERS
 
     def layer(self, stages: Sequence[Stage]) -> str:
-        names = (self.say(f"layer.{stage.name}.name") for stage in stages)
-        numbered = (
-            self.say("bands.layer", number=s.number, name=name) for s, name in zip(stages, names, strict=True)
-        )
-        return "   ".join(numbered) + (
-            f"   {self.say(f'layer.{stages[0].name}.idea')}" if self._formulas else ""
-        )
+        parts = []
+        for stage in stages:
+            parts.append(layer_name(stage, self.say))
+            if self._formulas:
+                parts.append(self.say(f"layer.{stage.name}.idea"))
+        return "   ".join(parts)
 
     def weights(self, group: Sequence[Tensor]) -> str:
         return f"{self._role(group[0])} {', '.join(map(array_text, group))}"

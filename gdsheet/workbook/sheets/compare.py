@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from gdsheet.algebra.expression import Expr
+from gdsheet.algebra.expression import Expr, call
 from gdsheet.algebra.numerals import power_for, significant
 from gdsheet.descent.run import Run
 from gdsheet.program import figures
@@ -19,7 +19,8 @@ from gdsheet.workbook.sheets.figures import Charts
 from gdsheet.workbook.styles import INPUT, LABEL, SERIES, Role
 from gdsheet.workbook.xlsx.charts import Chart, Trace
 
-_CHART_SIZE = (16.0, 10.0)
+_CHART_SIZE = (19.0, 9.0)
+_NEGLIGIBLE = 1e-10  # of the first loss, below which rounding would be drawn
 
 
 def write(setup: Setup, track: Callable[[Run, Expr, int], Track], charts: Charts) -> Chart:
@@ -64,7 +65,7 @@ class _CompareSheet:
             numeral = f.spelt(significant(rate, rate, power_for(rate), 2))
             words = f.join(f"{optimizer}, {setup.problem.settings.rate_symbol} = ", numeral)
             name = self.names.at(place).put(words, LABEL.but(colour=SERIES[place]))
-            curves.append(Trace(name, *charts.along(loss.series[-1], track), SERIES[place], "line"))
+            curves.append(Trace(name, *charts.along(loss.series[-1], track), SERIES[place], "fine"))
             routes.append(Trace(name, *charts.along(path.series[-1], track), SERIES[place], "fine"))
         positive = bool(np.nanmin(np.concatenate([np.ravel(curve.y.value) for curve in curves])) > 0)
         race = Chart(
@@ -77,5 +78,15 @@ class _CompareSheet:
         )
         race = plotted(race, setup.workings)  # once, for both sheets
         paths = Chart(say("chart.path"), say.say(path.x_title), say.say(path.y_title), routes)
-        self.stack.beside().charts([race, paths], _CHART_SIZE)
+        close_up = [self._left_to_gain(race, curves, charts.lowest_loss)] if charts.lowest_loss else []
+        self.stack.beside().charts([race, *close_up, paths], _CHART_SIZE)
         return race
+
+    def _left_to_gain(self, race: Chart, curves: Sequence[Trace], lowest: Expr) -> Chart:
+        """The race above the lowest loss, where curves that seem to have tied are still far apart."""
+        say, traces = self.setup.say, []
+        listing = self.setup.table("excess", (len(curves[0].y), 1))
+        for number, curve in enumerate(curves, 1):
+            excess = call("max", curve.y - lowest, _NEGLIGIBLE * curve.y.at(0))
+            traces.append(curve._replace(y=listing.add(str(number), excess)))
+        return Chart(say("chart.excess"), race.x_title, say("figure.excess"), traces, True, race.x_end)

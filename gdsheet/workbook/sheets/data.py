@@ -6,11 +6,12 @@ import numpy as np
 
 from gdsheet.algebra.expression import Expr
 from gdsheet.algebra.logic import above
+from gdsheet.algebra.tokens import display_width
 from gdsheet.data.own_workbook import DATA, HELD_OUT, SWITCH, TYPED, TYPED_SWITCH
 from gdsheet.descent.plan import LONG
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.cells import Cell, Name, Value
-from gdsheet.workbook.layout import Stack
+from gdsheet.workbook.layout import Heading, Stack
 from gdsheet.workbook.setup import Setup
 from gdsheet.workbook.styles import BAD, INPUT, LABEL, NOTE, PROSE, Role
 from gdsheet.workbook.xlsx.appearance import highlight
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 FINE = "✓"
 _PRINTED_ROWS, _HANDOUT_ROWS = 250, 50
+_PIXEL_WIDTH = 6
 _WATCHED = 1000  # rows below the table in which an entry is noticed
 
 
@@ -78,7 +80,9 @@ class DataSheet:
             dataset.numbers[name] if name in dataset.numbers else dataset.labels[name], len(listing.rows)
         )
         filled = np.arange(len(values)) < len(dataset)
-        places = listing.column(name)
+        is_pixel = self.setup.problem.settings.image and name in dataset.inputs
+        width = max(_PIXEL_WIDTH, display_width(name) + 2) if is_pixel else None
+        (places,) = listing.reserve([Heading(name, width=width)])
         cells = places.put(values, INPUT, where=filled).whole
         places.put(None, INPUT, where=~filled)
         book.define(DATA + name, cells)

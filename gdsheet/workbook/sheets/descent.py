@@ -51,8 +51,7 @@ def write(
         columns = [column for column in columns if column.expr is None]
     detail = len(written[LOSS]) if written else 0
     stack = Stack(sheet)
-    key = "explanation_compact" if detail <= run.steps else "explanation"
-    stack.title(say(f"{words}.title"), say(f"{words}.{key}", step=detail))
+    stack.title(*_heading(setup, run, words, detail))
     listing = stack.listing((run.steps + 1, 1), groups=True)
     listing.freeze(columns=1)
     sheet.handout &= len(columns) <= _HANDOUT_COLUMNS
@@ -87,6 +86,15 @@ def write(
         if written:
             listing.next().at(detail).label(say("descent.divider"), PLAIN.but(bold=True, line="divider"))
     return cells
+
+
+def _heading(setup: Setup, run: Run, words: str, detail: int) -> tuple[str, str]:
+    """A contender's has its name and its rule, as Start gives only the main descent's."""
+    say, key = setup.say, "explanation_compact" if detail <= run.steps else "explanation"
+    if run is setup.run:
+        return say(f"{words}.title"), say(f"{words}.{key}", step=detail)
+    name = say(f"optimizer.{run.optimizer.name}.name")
+    return say("compare.contender", name=name), "\n".join(setup.words.update_lines(run.optimizer))
 
 
 def last_step(setup: Setup, steps: Placed) -> dict[Sym, Cell]:

@@ -12,7 +12,7 @@ from gdsheet.algebra.to_numpy import Array
 from gdsheet.descent.rounding import round_down
 from gdsheet.locales import Message
 from gdsheet.program import figures
-from gdsheet.program.convergence import by_least_squares
+from gdsheet.program.convergence import LOWEST_LOSS, by_least_squares
 from gdsheet.program.figures import ROW_NUMBER, STEP_NUMBER, Figure, Look, Over, Series, Span, Tone
 from gdsheet.program.thinning import DRAWN_ROWS, drawn_steps, spread_out
 from gdsheet.workbook import formulas as f
@@ -27,7 +27,7 @@ from gdsheet.workbook.styles import GREY, INDEX, INK, SERIES, Role
 from gdsheet.workbook.xlsx.charts import Chart, Stroke, Trace
 
 _MOST_STEPS = 600  # past which a chart draws only some: each point is two formulas
-_FINENESS = 70  # of the grid that contours are traced on
+_FINENESS = 50  # of the grid that contours are traced on
 _TONES = {Tone.TEST: SERIES[2], Tone.WRONG: INK, Tone.RIVAL: SERIES[3], Tone.BEST: SERIES[0]}
 _COLOURS = {"shown": SERIES[1], "last": SERIES[0]}
 _MARKS: dict[Tone, Stroke] = {Tone.TEST: "plus", Tone.WRONG: "cross"}
@@ -52,7 +52,11 @@ class Points:
         """With the parameters at a point, which `moment` names."""
         scope = self._scopes.setdefault(moment, {**self._given, **(point or {})})
         equations = leading_to(self.setup, symbols(expr), scope)
-        scope |= add_rows(self.listing, self.setup.words.columns(equations), scope)
+        columns = self.setup.words.columns(equations)
+        if moment:
+            step = self.setup.say(f"chart.{moment}")
+            columns = [column._replace(heading=f"{column.heading}\n{step}") for column in columns]
+        scope |= add_rows(self.listing, columns, scope)
         return substitute(expr, scope)
 
     def column(
@@ -84,12 +88,14 @@ class Charts:
         self._found: Scope = {}
         self._points: dict[tuple[Over, tuple[Sym, ...]], Points] = {}
         self._floor: float | None = None
+        self.lowest_loss: Expr | None = None  # if the fit has an exact answer
 
     def fit(self, found: Scope) -> list[Chart]:
-        """With the shown step and the last. A figure whose colours are taken by classes comes twice."""
+        """With the shown step and the last. Regions of classes take all the colours, so they come twice."""
         figure, free = figures.fit(self.setup.problem), self.setup.problem.free
         self._found = {s: found[s] for s in map(by_least_squares, free) if s in found}
         self._floor = self._lowest(figure)
+        self.lowest_loss = found.get(LOWEST_LOSS) if self.setup.problem.is_least_squares else None
         series = [each for each in figure.series if each.look in _STROKES]
         series.sort(key=lambda each: each.moves)
         if figure.edge:
@@ -99,9 +105,14 @@ class Charts:
         if all(each.group is None for each in series):
             pairs = [(each, moment) for each in series for moment in self._moments_of(each)]
             return [self._chart(figure, [self._trace(*pair) for pair in pairs])]
-        charts = []
+        if figure.key == "mistakes":  # early on, nearly every row would be crossed out
+            traces = [self._trace(each, "last" if each.moves else "") for each in series]
+            return [self._chart(figure, traces)._replace(y_start=self._floor)]
+        charts, still = [], [self._trace(each) for each in series if not each.moves]
         for moment in reversed(self.moments):
-            chart = self._chart(figure, [self._trace(each, moment if each.moves else "") for each in series])
+            chart = self._chart(
+                figure, [*still, *(self._trace(each, moment) for each in series if each.moves)]
+            )
             title = self.say("chart.at", title=chart.title, step=Message(f"chart.{moment}"))
             charts.append(chart._replace(title=title, y_start=self._floor))
         return charts
@@ -121,7 +132,8 @@ class Charts:
         return self._chart(figure, traces)._replace(x_end=self.setup.run.steps)
 
     def weights(self) -> Chart | None:
-        if (figure := figures.weights(self.setup.problem)) is None:
+        problem = self.setup.problem
+        if (figure := figures.weights(problem) or figures.jitter(problem)) is None:
             return None
         traces = [
             Trace(self.say.say(each.name), *self.along(each, self.track), SERIES[each.group or 0], "fine")
@@ -147,7 +159,7 @@ class Charts:
                 x, y = (trailed(trail) for trail in symbols(each.x, each.y))
                 shown = each._replace(name=Message("chart.shown"), x=x, y=y)
             elif each.look == Look.CONTOURS:
-                traces.append(Trace(name, *self._contours(each), SERIES[-1], "shade"))
+                traces.append(self._contours(name, each))
             elif each.over == Over.GRID:
                 points = self._points_of(each)
                 xs, ys = (points.column(part, "shown", here, name) for part in (each.x, each.y))
@@ -158,11 +170,14 @@ class Charts:
 
     def _spot(self, series: Series, scope: Scope, colour: str) -> Trace:
         name, listing = self.say.say(series.name), self.setup.table("spot", 1)
-        x, y = (listing.add(name, substitute(part, scope)) for part in (series.x, series.y))
+        x, y = (
+            listing.add(self.say(f"workings.{axis}", name=name), substitute(part, scope))
+            for axis, part in (("across", series.x), ("up", series.y))
+        )
         return Trace(name, x, y, colour, "spot")
 
-    def _contours(self, series: Series) -> tuple[Cells, Cells]:
-        """Dots along each line. No cell changes the function, so they are stored."""
+    def _contours(self, name: str, series: Series) -> Trace:
+        """One line, with a gap before each contour. No cell changes the function, so they are stored."""
         from contourpy import contour_generator
 
         assert series.base
@@ -175,10 +190,12 @@ class Charts:
         )
         lines = contour_generator(xs, ys, np.ma.masked_invalid(heights), line_type="Separate")
         traced = [np.asarray(line) for level in levels for line in lines.lines(level)]
-        dots = np.vstack(traced or [self.setup.problem.start_point])
+        pieces = [np.vstack([line[0], line]) for line in traced]
+        dots = np.vstack(pieces)[1:] if pieces else np.vstack([self.setup.problem.start_point])
+        gaps = np.cumsum([len(piece) for piece in pieces[:-1]], dtype=int) - 1
         listing = self.setup.table("contours", len(dots))
         x, y = (listing.add(symbol.name, column) for symbol, column in zip(series.grid, dots.T, strict=True))
-        return x, y
+        return Trace(name, x, y, SERIES[-1], "thin", gaps=gaps.tolist())
 
     def along(self, series: Series, track: Track) -> tuple[Cells, Cells]:
         """A series over the steps: all of them, or of a long run the early ones and an even spread."""

@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 
 from gdsheet.algebra.axes import member
-from gdsheet.algebra.expression import Expr, Kind, Sym, call
-from gdsheet.algebra.simplify import add, tidy
+from gdsheet.algebra.expression import UNIT, ZERO, Expr, Kind, Op, Sym, call, walk
+from gdsheet.algebra.simplify import add
 from gdsheet.algebra.to_text import text
 from gdsheet.locales import first_few
-from gdsheet.methods.optimizers import GRADIENT, RATE, before
+from gdsheet.methods.optimizers import GRADIENT
 from gdsheet.program.measures import PREDICTED_CLASS
+from gdsheet.program.network.model import LayeredModel
 from gdsheet.program.recipe import ROW_LOSS
 from gdsheet.report.wording import model_lines, over_rows, penalty_units, units_text
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.arrays.passes import through_layers
+from gdsheet.workbook.arrays.titles import layer_name
 from gdsheet.workbook.cells import Cell, Scope
 from gdsheet.workbook.sheets.figures import Points
 from gdsheet.workbook.sheets.panel import Panel
@@ -20,13 +22,17 @@ from gdsheet.workbook.sheets.readings import Readings
 from gdsheet.workbook.styles import INDEX, INPUT, LABEL, NOTE, PLAIN, PROSE, Role
 
 _MOST_GRADIENTS, _LONGEST_GRADIENT = 4, 120
+_EXPLAINED_FUNCTIONS = ("tanh", "relu", "sigmoid", "softmax")
 
 
 def mathematics(panel: Panel) -> None:
     say, problem, words = panel.say, panel.setup.problem, panel.setup.words
     recipe, scaling = problem.recipe, problem.scaling
     panel.section("how")
-    panel.sentence(say("start.model"), "\n".join(model_lines(problem, say)), PROSE.but(bold=True))
+    _put_model(panel)
+    if problem.batched:
+        batches = say("start.batch_words", size=problem.batch_size, steps=problem.steps_per_epoch)
+        panel.sentence(say("start.batch"), batches)
     if scaling.columns:
         centred = all(column.centred for column in scaling.columns)
         panel.sentence(say("start.scaling"), say("start.scaling_words" if centred else "start.scaling_only"))
@@ -49,28 +55,47 @@ def mathematics(panel: Panel) -> None:
         if recipe.terms
     ]
     if not lines or len(lines) > _MOST_GRADIENTS or max(map(len, lines)) > _LONGEST_GRADIENT:
-        lines = [say("start.gradient_network" if problem.is_network else "start.gradient_many")]
-        lines += [say("start.gradient_penalty")] if recipe.penalised else []
+        lines = _gradient_in_words(panel)
     if problem.design and recipe.backward:
         lines[:0] = [f"{words.spell(delta)} = {words.spell(expr)}" for delta, expr in recipe.backward]
     panel.sentence(say("start.gradient"), "\n".join(lines))
     update(panel)
 
 
+def _put_model(panel: Panel) -> None:
+    """With what its layers and its unfamiliar functions do."""
+    say, problem = panel.say, panel.setup.problem
+    panel.sentence(say("start.model"), "\n".join(model_lines(problem, say)), PROSE.but(bold=True))
+    if isinstance(problem.model, LayeredModel):
+        for stage in problem.model.network.stages:
+            panel.sentence(layer_name(stage, say), say(f"layer.{stage.name}.idea"))
+    written = [*(expr for _, expr in problem.typed), panel.setup.run.optimizer.schedule or ZERO]
+    used = {
+        problem.loss.link,
+        *(node.name for expr in written for node in walk(expr) if isinstance(node, Op)),
+    }
+    for name in _EXPLAINED_FUNCTIONS:
+        if name in used:
+            panel.sentence(name, say(f"function.{name}"))
+
+
+def _gradient_in_words(panel: Panel) -> list[str]:
+    """For more parameters than can be listed."""
+    say, problem, recipe = panel.say, panel.setup.problem, panel.setup.recipe
+    pull = "δ" if problem.is_network or recipe.backward else say("column.residual")
+    factor = "" if recipe.factor == UNIT else f"{panel.setup.words.spell(recipe.factor)} × "
+    return [
+        f"{say('column.gradient')} = {factor}Σ {pull} × {say('start.input')}",
+        say("start.gradient_network" if problem.is_network else "start.gradient_many"),
+        *([say("start.gradient_penalty")] if recipe.penalised else []),
+    ]
+
+
 def update(panel: Panel) -> None:
-    say, words = panel.say, panel.setup.words
-    optimizer, parameter = panel.setup.run.optimizer, Sym(Kind.VALUE, say("check.parameter"))
-    names = words.names | {GRADIENT: say("column.gradient")}
-    names |= {before(state): state.name for state in optimizer.state}
-    rules = [f"{rate.heading} = {text(rate.expr or RATE, names)}" for rate in words.rate_columns(optimizer)]
-    rules += [f"{state.name} ← {text(rule, names)}" for state, rule in optimizer.state.items()]
-    rules.append(f"{text(parameter)} ← {text(add(parameter, tidy(optimizer.update)), names)}")
-    panel.sentence(
-        say("start.update"),
-        "\n".join(
-            [*rules, say("start.update_words" if len(words.problem.free) > 1 else "start.update_alone")]
-        ).replace("·", " × "),
-    )
+    say, setup = panel.say, panel.setup
+    lines = setup.words.update_lines(setup.run.optimizer)
+    lines.append(say("start.update_words" if len(setup.problem.free) > 1 else "start.update_alone"))
+    panel.sentence(say("start.update"), "\n".join(lines))
 
 
 def prediction(panel: Panel, readings: Readings, final: Scope) -> None:
@@ -157,7 +182,7 @@ def colours(panel: Panel) -> None:
     styles = {"input": INPUT, **{role.name.lower(): role.strong.but(bold=False, tidy=False) for role in Role}}
     for key, style in styles.items():
         _, line = panel.labelled(say(f"legend.{key}.name"), style.but(align="left"))
-        line.paragraph(" " + say(f"legend.{key}.meaning"), NOTE)
+        panel.aside(line, say(f"legend.{key}.meaning"))
 
 
 def sheets(panel: Panel) -> None:
@@ -167,6 +192,7 @@ def sheets(panel: Panel) -> None:
         if tab is not sheet:
             label, line = panel.labelled(tab.name, PLAIN.but(colour=Role.PARAMETER.dark, bold=True))
             sheet.link(label, tab)
-            line.paragraph(say(f"tab.{key}.holds"), NOTE)
+            is_rival = key == "exact" and panel.setup.run.landscape.rival
+            line.paragraph(say("exact.rival.holds" if is_rival else f"tab.{key}.holds"), NOTE)
     if credit := panel.setup.problem.settings.credit:
         panel.paragraph(credit, NOTE)

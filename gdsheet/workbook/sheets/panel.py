@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from gdsheet.workbook.cells import Cell
 from gdsheet.workbook.layout import Line, Stack
 from gdsheet.workbook.setup import Setup
-from gdsheet.workbook.styles import NOTE, PROSE, SECTION, Style
+from gdsheet.workbook.styles import ASIDE, PROSE, SECTION, Style
 from gdsheet.workbook.xlsx.book import Content
 from gdsheet.workbook.xlsx.charts import Chart
 
@@ -50,7 +50,9 @@ class Panel:
         return cell.fixed
 
     def aside(self, line: Line, words: str) -> None:
-        line.paragraph(" " + words, NOTE)
+        line.paragraph(words, ASIDE)
 
     def sentence(self, label: str, content: Content, style: Style = PROSE, longest: str = "") -> Cell:
+        if isinstance(content, str) and "\n" in content:
+            style = style.but(padding=6)  # or the lines of two labels run together
         return self.labelled(label)[1].paragraph(content, style, longest).fixed

@@ -27,7 +27,8 @@ def put(panel: Panel, result: Result) -> None:
         if not tested:
             panel.aside(line, meaning)
     if tested:
-        loss = panel.cell(say("measure.test_loss"), scope[TEST_LOSS], NUMBER, say("start.test_loss_aside"))
+        aside = say("start.test_loss_unpenalised" if setup.recipe.penalised else "start.test_loss_aside")
+        loss = panel.cell(say("measure.test_loss"), scope[TEST_LOSS], NUMBER, aside)
         book.define("test_loss", loss)
         style = INDEX.but(bold=True, colour=INK)
         book.define(

@@ -113,7 +113,14 @@ class Readings:
         entry = f.formula(
             'IF(INDEX({0},{1})="","",INDEX({0},{1}))', typed.cells, self._numbers + 1, value=typed.values
         )
-        return self._listing.add(typed.name, entry, _PLAIN)
+        return self._add_typed(typed.name, entry)
+
+    def _add_typed(self, name: str, entry: Expr) -> Cells:
+        """In a column that is wide enough, if it holds text."""
+        cells = self._listing.add(name, entry, _PLAIN)
+        if (labels := self.setup.problem.dataset.labels.get(name)) is not None:
+            self._listing.sheet.widen(cells.column, max(labels, key=len))
+        return cells
 
     def _counted_only(self, switch: Cells) -> dict[str, Cells]:
         """An unused row takes the first used row's values, so ln(x) meets no blank and no chart a 0."""
@@ -167,13 +174,16 @@ class Readings:
     def _put_number(self, symbol: Sym, code: Code, source: Cells) -> Cells:
         if code.position:
             if (whole := Code(code.column)) not in self.coded:
-                self.coded[whole] = self._listing.add(code.column, coding.tidied(source), _PLAIN)
+                self.coded[whole] = self._add_typed(code.column, coding.tidied(source))
             longest = max(map(len, source.value))
             source = self._listing.add(
                 symbol.name, coding.word(self.coded[whole], code.position, longest), _PLAIN
             )
         self.coded[code] = source
-        return self._listing.add(symbol.name, self.coding.number(code.column, source), INDEX)
+        heading = self.setup.say("workings.numbered", name=symbol.name.removesuffix(" #"))
+        cells = self._listing.add(heading, self.coding.number(code.column, source), INDEX)
+        self._listing.sheet.widen(cells.column, symbol.name)
+        return cells
 
     def _keep(self, symbol: Sym, cells: Cells, prefix: str) -> None:
         """Named ranges make one-cell sums readable. Those of a wide table's inputs are never used alone."""

@@ -17,7 +17,7 @@ from gdsheet.report.wording import baseline_key
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.arrays.passes import through_layers
 from gdsheet.workbook.cells import Cell
-from gdsheet.workbook.layout import Listing, Stack, area
+from gdsheet.workbook.layout import Places, Stack, area
 from gdsheet.workbook.objective import penalty_in_cells
 from gdsheet.workbook.review import Review
 from gdsheet.workbook.rows import RowSet, add_rows
@@ -62,7 +62,15 @@ def write(setup: Setup, readings: Readings, track: Track, final: Mapping[Sym, Ce
         is_test = np.arange(len(listing.rows)) >= problem.rows
         sets = np.where(is_test, say("data_sheet.test"), say("data_sheet.training")).astype(object)
         listing.add(say("data_sheet.set"), sets, LABEL)
-    given = [words.column(symbol) for symbol in (*problem.model.targets, ROW) if symbol in readings.columns]
+    for name in dict.fromkeys(code.column for code in problem.dataset.codes.values()):
+        _put_text(listing.column(name), readings.read[name])
+    classes = {
+        symbol: listing.column(words.heading(symbol))
+        for symbol in (ACTUAL_CLASS, PREDICTED_CLASS)
+        if problem.classes
+    }
+    targets = [symbol for symbol in problem.model.targets if symbol not in problem.dataset.codes]
+    given = [words.column(symbol) for symbol in (*targets, ROW) if symbol in readings.columns]
     scope = {**setup.scope, **final}
     wanted = [symbol for symbol, _ in setup.recipe.scoring if not isinstance(symbol, Tensor)]
     known = {**scope, **readings.columns}
@@ -71,8 +79,9 @@ def write(setup: Setup, readings: Readings, track: Track, final: Mapping[Sym, Ce
     given += [words.column(symbol) for symbol in worked if not isinstance(symbol, Tensor)]
     rows = add_rows(listing, given + words.columns(plain), known | worked)
     review = Review(setup, scope, readings.columns | rows, readings.named, track.trails)
-    if problem.classes:
-        _put_labels(setup, listing, review)
+    for symbol, places in classes.items():
+        review.put_rows([symbol])
+        _put_text(places, f.choose(review.rows[symbol], *problem.classes))
     if ROW in rows:
         blank_unused(sheet, area(listing.columns[1], listing.columns[-1]), rows[ROW])
 
@@ -88,12 +97,9 @@ def write(setup: Setup, readings: Readings, track: Track, final: Mapping[Sym, Ce
     return Result(review, scores)
 
 
-def _put_labels(setup: Setup, listing: Listing, review: Review) -> None:
-    review.put_rows([ACTUAL_CLASS, PREDICTED_CLASS])
-    for symbol in (ACTUAL_CLASS, PREDICTED_CLASS):
-        label = f.choose(review.rows[symbol], *setup.problem.classes)
-        column = listing.add(setup.words.heading(symbol), label, Role.DATA.cell).column
-        listing.sheet.widen(column, max(setup.problem.classes, key=len))
+def _put_text(places: Places, text: Expr) -> None:
+    cells = places.put(text, Role.DATA.cell)
+    places.sheet.widen(places.column, max(map(str, cells.value.flat), key=len))
 
 
 def _put_losses(setup: Setup, stack: Stack, reviews: Mapping[str, Review]) -> None:

@@ -41,6 +41,7 @@ REACH = 7  # cells from the centre to an edge
 _PATH_REACH = 6
 _ACROSS = np.arange(-REACH, REACH + 1)
 _MARKED_STEPS = 100
+_TICK = Role.PARAMETER.strong.but(align="center")
 
 Loss = Callable[[Scope], Expr]
 
@@ -50,7 +51,9 @@ class _Scale(NamedTuple):
     spacing: Cell
 
     def tick(self, offset: int) -> Expr:
-        return add(self.centre, mul(offset, self.spacing))
+        """A start of 0 comes back from the centre as 0, and not as a rounding error."""
+        value = add(self.centre, mul(offset, self.spacing))
+        return when(above(call("abs", value), 1e-9 * self.spacing), value, 0)
 
 
 def of_a_table(
@@ -85,18 +88,21 @@ def write(setup: Setup, descent: Placed, final: Point, loss: Loss | None, remark
     moved: Scope = {}
     if len(pair) > 1:
         side.on(grid.headings).heading(f"{pair[1].name} ↑", Role.PARAMETER.heading)
-        moved[pair[1]] = side.put_each(
-            [scales[1].tick(offset) for offset in upward.tolist()], Role.PARAMETER.strong
-        ).fixed
+        moved[pair[1]] = side.put_each([scales[1].tick(offset) for offset in upward.tolist()], _TICK).fixed
     for places, offset in zip(columns, _ACROSS.tolist(), strict=True):
-        moved[pair[0]] = (
-            places.on(grid.headings).at(0).put(scales[0].tick(offset), Role.PARAMETER.strong).fixed
-        )
+        moved[pair[0]] = places.on(grid.headings).at(0).put(scales[0].tick(offset), _TICK).fixed
         if loss:
-            places.put(f.or_else(loss(moved), ""), MAP_CELL)
+            places.put(f.or_else(loss(moved), ""), MAP_CELL.but(format=_map_format(setup.run.final_loss)))
     cells = area(columns[0], columns[-1])
     _mark_path(setup, stack, descent, cells, scales, upward)
     shade(sheet, cells)
+
+
+def _map_format(centre: float) -> str:
+    """Two conditions are all that a format can have, so they suit the loss in the centre."""
+    if -1e4 < centre < 0:
+        return "[<100000]0.00;0.0E+00"
+    return "[<0.001]0.0E+00;[<10000]0.000;0.0E+00" if centre < 1 else "[<0.1]0.0E+00;[<100000]0.00;0.0E+00"
 
 
 def _put_scales(setup: Setup, stack: Stack, descent: Placed, final: Point) -> list[_Scale]:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from gdsheet.algebra.expression import Expr, symbols
+from gdsheet.algebra.expression import Expr, is_op, symbols, walk
 from gdsheet.algebra.logic import above, all_of, is_error
 from gdsheet.algebra.numerals import Numeral
 from gdsheet.program.convergence import LOWEST_LOSS
@@ -26,13 +26,19 @@ class Sentence(NamedTuple):
 def write(setup: Setup, review: Review) -> Sentence:
     say, verdict, stack = setup.say, setup.run.verdict, setup.workings
     review.open_parameters()
-    stack.caption(say("workings.verdict"))
-    wanted = [symbol for symbol, _ in verdict.equations]
+    # A search through the steps takes a long table, which would otherwise cut the tests from their caption.
+    needed = review.program.needed([CASE], review.scope)
+    searches = [symbol for symbol, expr in needed if any(is_op(node, "least") for node in walk(expr))]
+    if searches or setup.problem.test_rows:
+        stack.caption(say("workings.reach"))
     if setup.problem.test_rows:
         review.scope[FINAL_MARK] = stack.field(
             say("quantity.final_mark"), len(review.trails[LOSS]) - 1, INDEX
         )
-        wanted.append(BEST_STEP)
+        searches.append(BEST_STEP)
+    review.put(searches, stack)
+    stack.caption(say("workings.verdict"))
+    wanted = [symbol for symbol, _ in verdict.equations]
     review.put(
         [*wanted, *symbols(*(part for numeral in verdict.numerals.values() for part in numeral))], stack
     )

@@ -139,7 +139,9 @@ def _register(book: Book, style: Style, number: int) -> None:
         bold=style.bold,
         color=style.colour,
     )
-    cell.alignment = _alignment(horizontal=style.align, vertical="center", wrap_text=style.wrap or None)
+    cell.alignment = _alignment(
+        horizontal=style.align, vertical="center", wrap_text=style.wrap or None, indent=style.indent
+    )
     cell.number_format = style.format
     if style.fill:
         cell.fill = _fill("solid", fgColor=style.fill)

@@ -18,6 +18,7 @@ from openpyxl.drawing.text import CharacterProperties, Paragraph, ParagraphPrope
 from openpyxl.drawing.xdr import XDRPositiveSize2D
 from openpyxl.utils.units import cm_to_EMU
 
+from gdsheet.descent.rounding import round_down
 from gdsheet.workbook.cells import Cell, Cells
 from gdsheet.workbook.styles import GREY, INK, ROW_HEIGHT, RULE
 from gdsheet.workbook.xlsx.book import Sheet
@@ -38,6 +39,7 @@ class Trace(NamedTuple):
     colour: str
     look: Stroke
     shape: int = 0  # so that classes differ by more than colour
+    gaps: Sequence[int] = ()  # the points that are left out, so that a line breaks there
 
 
 class Chart(NamedTuple):
@@ -93,18 +95,20 @@ def _chart(sheet: Sheet, figure: Chart) -> ScatterChart:
         axis.title = _title(title, 10, GREY)
         axis.tickLblPos = "low"
         huge = any(np.any(np.abs(cells.value) >= 1e7) for cells in columns)
-        axis.numFmt = NumFmt("0.0E+00" if huge else "General", sourceLinked=False)
+        # An edit can make them huge too.
+        axis.numFmt = NumFmt("0.0E+00" if huge else "[<10000000]General;0.0E+00", sourceLinked=False)
         axis.graphicalProperties = GraphicalProperties(ln=LineProperties(solidFill=RULE))
         axis.majorGridlines.spPr = GraphicalProperties(ln=LineProperties(solidFill="EDF0F2"))
     chart.x_axis.axPos = "b"
     if figure.x_end:
         chart.x_axis.scaling.min, chart.x_axis.scaling.max = 0, figure.x_end
+        chart.x_axis.majorUnit = max(1, round_down(figure.x_end / 4))
     chart.y_axis.scaling.min, chart.y_axis.scaling.max = figure.y_start, figure.y_end
     if figure.logarithmic:
         chart.y_axis.scaling.logBase = 10
     chart.series = [_series(sheet, trace) for trace in figure.traces]
     if len(figure.traces) > 1 and all(trace.look != "named" for trace in figure.traces):
-        chart.legend.position, chart.legend.overlay = "b", False
+        chart.legend.position, chart.legend.overlay = "r", False
     else:
         chart.legend = None
     return chart  # type: ignore[no-any-return]
@@ -149,7 +153,7 @@ def _series(sheet: Sheet, trace: Trace) -> XYSeries:
         "spot": 9,
         "named": 8,
         "plus": 8 if few else 6,
-        "cross": 8,
+        "cross": 11,
     }.get(trace.look)
     series.marker = Marker("none")
     if size:
@@ -162,7 +166,7 @@ def _series(sheet: Sheet, trace: Trace) -> XYSeries:
     if trace.look == "named":
         # What is not switched off, Excel shows.
         series.dLbls = DataLabelList(
-            dLblPos="t",
+            dLblPos="r",
             showSerName=True,
             showVal=False,
             showCatName=False,
