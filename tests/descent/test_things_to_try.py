@@ -91,11 +91,17 @@ def test_outliers():
 
 
 def test_sgd():
-    usual, early, wild = tried("sgd")
-    assert early.loss > usual.loss
-    jitter, wilder = (np.abs(np.diff(each.path["a"])) for each in (usual, wild))
-    assert wilder[30:50].mean() > 2 * jitter[30:50].mean()
-    assert all(each[-10:].mean() < each[30:50].mean() / 10 for each in (jitter, wilder))
+    usual, early, slow = tried("sgd")
+    assert early.loss > 1.5 * usual.loss
+    jitter, calmer = (np.abs(np.diff(each.path["a"])) for each in (usual, slow))
+    assert jitter[30:50].mean() > 2 * calmer[30:50].mean()
+    assert all(each[-10:].mean() < each[30:50].mean() / 10 for each in (jitter, calmer))
+    assert (usual.verdict[0], slow.verdict[0]) == ("✓", "…")
+
+
+def test_sgds_jitter_is_a_tenth_of_its_loss_chart_and_then_gone():
+    losses = np.array([epoch["loss"] for epoch in gdsheet.run("sgd").to_dict()["epochs"]])
+    assert np.ptp(losses[4:11]) > losses.max() / 10 > 10 * np.ptp(losses[12:])
 
 
 def test_two_valleys():
@@ -188,6 +194,7 @@ def test_attention(lang):
     usual, early = tried("attention", lang=lang)
     assert early.accuracy < 0.6 < usual.accuracy
     assert on_the_first_word(early).mean() < 0.5 < on_the_first_word(usual).min()
+    assert on_the_first_word(usual)[:3].min() > 0.8  # in the sentences that are to be typed
 
 
 def retrained(name, old, new, **options):
