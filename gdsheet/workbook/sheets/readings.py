@@ -182,7 +182,7 @@ class Readings:
         self.coded[code] = source
         heading = self.setup.say("workings.numbered", name=symbol.name.removesuffix(" #"))
         cells = self._listing.add(heading, self.coding.number(code.column, source), INDEX)
-        self._listing.sheet.widen(cells.column, symbol.name)
+        self._listing.sheet.widen(cells.column, heading)
         return cells
 
     def _keep(self, symbol: Sym, cells: Cells, prefix: str) -> None:
