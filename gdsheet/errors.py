@@ -1,7 +1,7 @@
 """The errors that users see. Each holds a catalogue message, so it can be told in any language."""
 
 import difflib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from gdsheet.locales import DEFAULT_LANGUAGE, Message, catalogue, first_few, languages
@@ -27,12 +27,12 @@ class InputError(GdsheetError):
     exit_status = 2
 
 
-def suggestion(word: str, choices: Iterable[str]) -> Message:
-    """The nearest choice as a question, or else the first few choices."""
+def suggestion(word: str, choices: Iterable[str], typed: Callable[[str], str] = str) -> Message:
+    """The nearest choice as a question, or else the first few choices, each as it has to be `typed`."""
     known = list(choices)
     if close := difflib.get_close_matches(word, known, n=1):
-        return Message("error.did_you_mean", name=close[0])
-    return Message("error.choose_from", names=first_few(known, 12))
+        return Message("error.did_you_mean", name=typed(close[0]))
+    return Message("error.choose_from", names=first_few(list(map(typed, known)), 12))
 
 
 @contextmanager

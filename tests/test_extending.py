@@ -1,4 +1,4 @@
-"""A function, a loss, an optimiser, a language and a lesson are each a change in one place."""
+"""A function, a loss, a layer, an optimiser, a measure, a language and a lesson are each one entry."""
 
 import json
 import os
@@ -30,7 +30,23 @@ ENTRIES = {
         'Optimizer("sign", -RATE * call("sign", g)), Optimizer("fading", -RATE * g / (1 + 0.1 * TIME)),'
         'Optimizer("averaged", -RATE * m, {m: before(m) + (g - before(m)) / TIME}),',
     ),
+    "program/network/layers.py": ("LAYERS = {\n", '"gate": Layer(gate, (Form.NUMBERS,), is_sized=False),'),
+    "program/measures.py": (
+        "OF_NUMBERS = (\n",
+        'Measure("miss", "mean_miss", lambda _, r: total(call("abs", r)) / ROWS),',
+    ),
+    "locales/en.layers.toml": ("[layer]\n", 'gate = { name = "gate", idea = "Each input has a valve." }'),
+    "locales/en.toml": ("[measure]\n", 'miss = { name = "Mean miss", meaning = "how far off a row is" }'),
 }
+GATE = """
+def gate(stage, _):
+    (given,) = stage.given.tensors
+    valves = stage.learn(Tensor(Kind.PARAMETER, "G", "weights", given.axes), "g", -1, 1)
+    opened = given.item * call("sigmoid", valves.item)
+    return Flow(Form.NUMBERS, [stage.define("activation", "H", given.axes, opened)])
+
+
+LAYERS = {"""
 RIDGE = """
 from gdsheet.algebra.expression import Kind, Sym, call
 
@@ -62,6 +78,7 @@ def extended(tmp_path_factory):
     shutil.copytree(ROOT / "templates", package / "templates")
     for file, (opening, entry) in ENTRIES.items():
         source = (package / file).read_text(encoding="utf-8").replace("\nLOSSES = {", RIDGE)
+        source = source.replace("\nLAYERS = {", GATE)
         assert opening in source
         (package / file).write_text(source.replace(opening, f"{opening}{entry}\n", 1), encoding="utf-8")
     english = "".join(path.read_text(encoding="utf-8") for path in package.glob("locales/en.*toml"))
@@ -90,7 +107,7 @@ def built(extended, visit):
         assert calc["verdict"] == page.inner_text("#verdict") == report["verdict"]
         assert calc["gradient_check"] is True
         assert page.evaluate("playground().losses") == pytest.approx([s["loss"] for s in report["steps"]])
-        return report
+        return report | {"workbook": calc, "page": page}
 
     return build
 
@@ -135,3 +152,30 @@ def test_an_objective_may_have_a_penalty(built):
     best = np.linalg.solve(inputs.T @ inputs / len(X) + np.diag([0.5, 0]), inputs.T @ Y / len(X))
     assert list(report["result"]["parameters"].values()) == pytest.approx(best)
     assert report["status"] == "converged"
+
+
+def test_a_layer_trains(built, tmp_path):
+    np.savetxt(
+        table := tmp_path / "three.csv", rows := np.random.RandomState(0).normal(size=(6, 3)), delimiter=","
+    )
+    report = built(f"{table} --layers gate --scale none --optimizer gd --learning-rate 0.1 --steps 4")
+    at, gradient = (report["steps"][2][key] for key in ("parameters", "gradient"))
+    valves, weights = 1 / (1 + np.exp([-at["g_1"], -at["g_2"]])), np.array([at["w2_1_1"], at["w2_1_2"]])
+    residuals = rows[:, :2] * valves @ weights + at["b2_1"] - rows[:, 2]
+    expected = 2 * residuals @ rows[:, :2] / 6 * weights * valves * (1 - valves)
+    assert [gradient["g_1"], gradient["g_2"]] == pytest.approx(expected)
+    assert "Each input has a valve." in report["page"].inner_text("body")
+
+
+def test_an_optimiser_follows_a_schedule(built):
+    steps = built("line --optimizer sign --schedule 1/(1+step) --steps 6")["steps"]
+    assert np.diff([step["parameters"]["a"] for step in steps]) == pytest.approx(0.03 / np.arange(1, 7))
+
+
+def test_a_measure_is_given_everywhere_beside_its_baseline(built):
+    report = built("line --steps 3")
+    a, b = report["result"]["parameters"].values()
+    assert report["result"]["miss"] == pytest.approx(np.abs(a * X + b - Y).mean())
+    assert report["workbook"]["mean_miss"] == pytest.approx(report["result"]["miss"])
+    assert report["result"]["baseline"]["miss"] == pytest.approx(np.abs(Y - Y.mean()).mean())
+    assert "Mean miss" in report["page"].inner_text("#playground")

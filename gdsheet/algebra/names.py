@@ -7,8 +7,10 @@ from collections.abc import Sequence
 
 from gdsheet.algebra.expression import Kind, Sym
 from gdsheet.algebra.functions import TYPED_FUNCTIONS
+from gdsheet.algebra.to_text import symbol_text
 from gdsheet.algebra.tokens import Token, pointing
 from gdsheet.errors import suggestion
+from gdsheet.locales import Message
 
 
 def folded(name: str) -> str:
@@ -45,7 +47,7 @@ class Names:
         if column := self.column(name, loose=token.kind == "column"):
             return (Sym(Kind.DATA, column),)
         if token.kind == "column":
-            hint = suggestion(name, self.columns)
+            hint = self.suggestion(name)
             raise pointing(self.source, token.start, token.end, "model.no_column", name=name, hint=hint)
         if name in self.defined:
             return (Sym(Kind.VALUE, name),)
@@ -65,6 +67,9 @@ class Names:
             raise pointing(self.source, token.start, token.end, "model.needs_brackets", name=name.lower())
         return (Sym(Kind.PARAMETER, name),)
 
+    def suggestion(self, name: str) -> Message:
+        return suggestion(name, self.columns, _typed)
+
     def refuse_misspelling(self, token: Token) -> None:
         """A parameter that is nearly the name of an unused column was meant to be that column."""
         name = folded(token.text)
@@ -78,8 +83,17 @@ class Names:
             swapped = sorted(name) == sorted(other)
             if one_slip or swapped or difflib.SequenceMatcher(None, name, other).ratio() >= 0.75:
                 raise pointing(
-                    self.source, token.start, token.end, "model.misspelt", name=token.text, column=column
+                    self.source,
+                    token.start,
+                    token.end,
+                    "model.misspelt",
+                    name=token.text,
+                    column=_typed(column),
                 )
+
+
+def _typed(column: str) -> str:
+    return symbol_text(Sym(Kind.DATA, column))
 
 
 def _is_equals(token: Token) -> bool:

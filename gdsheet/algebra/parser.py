@@ -219,7 +219,7 @@ class _Parser:
         used = symbols(*self.equations.values())
         for symbol in self.equations:
             if symbol.kind == Kind.VALUE and symbol not in used:
-                hint = suggestion(symbol.name, self.names.columns)
+                hint = self.names.suggestion(symbol.name)
                 raise self.error(self.places[symbol], "model.no_target", name=symbol.name, hint=hint)
         for symbol in used:
             if symbol.kind == Kind.PARAMETER and self.places[symbol].text == symbol.name:
@@ -241,7 +241,7 @@ class _Parser:
         pairs = Counter((a, b) for factors in products for a, b in pairwise(factors))
         for (a, b), count in pairs.items():
             if uses[a] == uses[b] == count:
-                hint = suggestion(b.name, self.names.columns)
+                hint = self.names.suggestion(b.name)
                 raise self.error(
                     self.places[b], "model.two_parameters", first=a.name, second=b.name, hint=hint
                 )

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
+from gdsheet import progress
 from gdsheet.data.cells import Row
 from gdsheet.data.numerals import read_numeral
 from gdsheet.errors import InputError
@@ -20,6 +21,7 @@ _SEPARATORS = "\t;,|"
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp932", "cp1252")
 _SAMPLE_LINES = 200
 _SAMPLE_CHARACTERS = 50_000
+_REPORTED = 2000  # lines between reports of progress
 _END = "\uffff"
 
 
@@ -56,7 +58,8 @@ def find_separator(text: str) -> str:
 def read_rows(text: str, separator: str, source: str) -> Iterator[Row]:
     """The rows that are not blank."""
     # StringIO would hold four bytes for each character.
-    lines: Iterable[str] = io.TextIOWrapper(io.BytesIO(text.encode(errors="replace")), "utf-8")
+    stream = io.BytesIO(raw := text.encode(errors="replace"))
+    lines: Iterable[str] = io.TextIOWrapper(stream, "utf-8")
     if separator == SPACES:
         lines = map(_even_spaces, lines)
     elif separator == ALIGNED:
@@ -74,6 +77,8 @@ def read_rows(text: str, separator: str, source: str) -> Iterator[Row]:
             if any(cells):
                 yield Row(line, cells)
             line = reader.line_num + 1
+            if line % _REPORTED == 0:
+                progress.report("progress.reading", stream.tell() / len(raw))
     except csv.Error:
         pass
     raise InputError("data.open_quote", file=source, line=line)

@@ -1,9 +1,11 @@
 """A gdsheet workbook as a data file. Its sheets' names are translated, so defined names lead the way."""
 
+import math
 import re
+from collections import defaultdict
 from typing import NamedTuple
 
-from gdsheet.data.cells import Row, as_text, excerpt
+from gdsheet.data.cells import Cell, Row, as_text, excerpt, plain
 from gdsheet.data.column import Column
 from gdsheet.data.grid import check_row_count
 from gdsheet.data.numerals import read_numeral
@@ -17,6 +19,7 @@ REFERENCE = re.compile(r"\$?(?:'((?:[^']|'')+)'|([^'!]+?))[!.]\$?([A-Z]{1,3})\$?
 # Workbooks of release 0.1 have only the others, which start under the heading.
 TYPED, TYPED_SWITCH = "typed_", "switch_column"
 DATA, SWITCH = "data_", "use_row"
+RATINGS = "ratings"  # a grid on Start, with its labels above it and at its left
 HELD_OUT = "held_out_"  # and then the number of test rows
 
 
@@ -44,6 +47,8 @@ def read_own_workbook(book: Spreadsheet, decimal: str | None, max_rows: int | No
         excluded = {row.line for row in body if not _is_used(row, switch.column, book.source)}
         body = [row for row in body if row.line not in excluded]
     check_row_count(len(body), max_rows, book.source)
+    if (grid := _start(book, RATINGS)) and len(starts) == 3:
+        body = _with_typed_ratings(body, [start.column for start in starts], _ratings(book, grid))
     columns = [
         Column(
             as_text(header.at(start.column)) or start.name.partition("_")[2],
@@ -57,6 +62,43 @@ def read_own_workbook(book: Spreadsheet, decimal: str | None, max_rows: int | No
     counts = (re.fullmatch(rf"{HELD_OUT}(\d+)", name) for name in book.defined_names)
     table.held_out = next((int(count[1]) for count in counts if count), 0)
     return table
+
+
+def _ratings(book: Spreadsheet, grid: _Start) -> dict[tuple[str, str], float]:
+    """By the labels of their row and column."""
+    last = re.findall(r"([A-Z]+)\$?(\d+)", book.defined_names[RATINGS])[-1]
+    headings, *rows = (row for row in book.rows(grid.sheet) if grid.line - 1 <= row.line <= int(last[1]))
+    return {
+        (_label(row.at(grid.column - 1)), _label(headings.at(column))): rating
+        for row in rows
+        for column in range(grid.column, column_index(last[0]) + 1)
+        if isinstance(rating := row.at(column), float)
+    }
+
+
+def _with_typed_ratings(
+    body: list[Row], columns: list[int], shown: dict[tuple[str, str], float]
+) -> list[Row]:
+    """The grid shows the mean of a pair's rows. Where it shows another number, the steps learn that."""
+    who, what, rating = columns
+    pairs = [(_label(row.at(who)), _label(row.at(what))) for row in body]
+    given = defaultdict(list)
+    for pair, row in zip(pairs, body, strict=True):
+        if pair in shown and isinstance(value := row.at(rating), float):
+            given[pair].append(value)
+    typed = {
+        pair: shown[pair]
+        for pair, each in given.items()
+        if not math.isclose(sum(each) / len(each), shown[pair])
+    }
+    return [
+        Row(row.line, [*row.cells[:rating], typed[pair]]) if pair in typed else row
+        for pair, row in zip(pairs, body, strict=True)
+    ]
+
+
+def _label(cell: Cell) -> str:
+    return plain(as_text(cell))
 
 
 def _data_starts(book: Spreadsheet) -> list[_Start]:

@@ -159,7 +159,7 @@ class Plan:
         count = self.numbers(steps) + self._row * len(self.problem.dataset)
         if count > limits.FORMULAS:
             options = " ".join([*self._fewer_rows(), *self._fewer_steps(steps)])
-            raise InputError("layers.too_large", count=count, limit=limits.FORMULAS, options=options)
+            raise InputError("book.too_large", count=count, limit=limits.FORMULAS, options=options)
 
     def _fewer_rows(self) -> list[str]:
         """An option by which the table, at the first and last marks too, takes half of the limit."""

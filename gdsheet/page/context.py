@@ -19,7 +19,7 @@ from gdsheet.page.blocks import Glossary, Line
 from gdsheet.page.notation import Notation
 from gdsheet.page.prose import Prose
 from gdsheet.page.trials import Trials
-from gdsheet.program.recipe import LOSS, PENALTY, ROW_LOSS
+from gdsheet.program.recipe import LOSS, ROW_LOSS
 from gdsheet.report.addresses import Addresses
 
 # How much is written out before the page leaves the rest to the workbook.
@@ -113,8 +113,6 @@ class Page:
         return Markup('<span class="unbroken">{} = {}</span>').format(self.math(symbol), numeral(value))
 
     def is_addressed(self, symbol: Sym) -> bool:
-        if symbol == PENALTY:  # with every weight frozen, it is no quantity of a step
-            return any(weight in self.problem.free for weight in self.problem.recipe.penalised)
         return symbol.kind not in self._cell_less
 
     def cell(self, symbol: Sym, step: int = 0, row: int | None = None) -> str:

@@ -65,13 +65,18 @@ def exact_in_original_units(problem: Problem, parameter: Sym) -> Expr:
     return substitute(original, {p: member(EXACT, p) for p in symbols(original) if p in problem.free})
 
 
+def is_judged_by_its_gradient(problem: Problem) -> bool:
+    """That takes every row's terms. Layers keep none, and a long table's would double a network's file."""
+    return bool(problem.recipe.terms) and not problem.is_a_network_on_a_long_table
+
+
 def equations(problem: Problem, landmarks: Landmarks) -> Iterator[Equation]:
     targets = problem.model.targets
     yield Equation(_TARGET_SIZE, _root_mean_square(list(targets)))
     yield Equation(_TARGET_SPREAD, _root_mean_square([target - target_mean(target) for target in targets]))
     if landmarks.optimum and not landmarks.collinear:
         yield from _distance_to_optimum(problem)
-    elif not landmarks.optimum and problem.recipe.terms:
+    elif not landmarks.optimum and is_judged_by_its_gradient(problem):
         yield from _pulls(problem)
     if landmarks.escape:
         yield from _margins(problem)
@@ -97,7 +102,7 @@ def has_settled(problem: Problem) -> Expr:
 
 
 def is_on_a_plateau(problem: Problem) -> Expr:
-    if not problem.recipe.terms:
+    if not is_judged_by_its_gradient(problem):
         return fails(_has_learnt(problem))
     return all_of(at_most(total(_REACH, PARAMETER), 1e-4 * LOSS), fails(_has_learnt(problem)))
 

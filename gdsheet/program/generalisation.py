@@ -8,9 +8,10 @@ from collections.abc import Iterator
 
 from gdsheet.algebra.axes import at, first_at_most, least, trail
 from gdsheet.algebra.expression import Equation, Expr, Kind, Sym, call, wrap
-from gdsheet.algebra.logic import above, all_of, if_error
+from gdsheet.algebra.logic import above, all_of, at_most, if_error
 from gdsheet.methods.optimizers import STEP_NUMBER
 from gdsheet.program.course import FINAL_MARK, LAST_MARK
+from gdsheet.program.measures import CONSTANT_LOSS
 from gdsheet.program.problem import Problem
 from gdsheet.program.recipe import FIT_LOSS, LOSS, ROWS
 
@@ -42,9 +43,22 @@ def equations() -> Iterator[Equation]:
 
 def overfits(problem: Problem) -> Expr:
     """The test loss has turned up while the training loss fell, and the test rows now fare worse."""
-    tested = len(problem.dataset) - problem.rows
-    as_if_trained = FIT_LOSS if problem.loss.averaged else FIT_LOSS * wrap(tested) / ROWS
     return all_of(
-        above(TEST_LOSS, _MARGIN * call("max", _EARLIER_LOSS, as_if_trained) + _ROUNDING),
+        above(
+            TEST_LOSS, _MARGIN * call("max", _EARLIER_LOSS, _over_test_rows(problem, FIT_LOSS)) + _ROUNDING
+        ),
         above(at(trail(LOSS), _EARLIER_MARK), LOSS),
     )
+
+
+def has_stopped_gaining(problem: Problem) -> Expr:
+    """It beats a constant, and the last step helped the test rows far less than its own."""
+    trained, tested = (at(trail(loss), LAST_MARK - 1) - loss for loss in (LOSS, TEST_LOSS))
+    return all_of(
+        at_most(LOSS, 0.9 * CONSTANT_LOSS), at_most(tested, 0.15 * _over_test_rows(problem, trained))
+    )
+
+
+def _over_test_rows(problem: Problem, loss: Expr) -> Expr:
+    """A training loss, for as many rows as the test has."""
+    return loss if problem.loss.averaged else loss * wrap(len(problem.dataset) - problem.rows) / ROWS

@@ -1,6 +1,6 @@
 """How good a fit is, as equations over any set of rows. A new measure is one entry in a table below."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from gdsheet.algebra.axes import total
@@ -18,6 +18,7 @@ ACTUAL_CLASS, PREDICTED_CLASS = (
     Sym(Kind.ROW_MEASURE, "predicted_class"),
 )
 RIGHT_CHANCE = Sym(Kind.ROW_MEASURE, "right_chance")
+_COMMONEST = Sym(Kind.MEASURE, "commonest_class")
 RIGHT_ROWS = Sym(Kind.MEASURE, "right_rows")
 CONSTANT_LOSS = Sym(Kind.MEASURE, "constant_loss")
 
@@ -27,6 +28,7 @@ class Measure(NamedTuple):
 
     name: str  # in the JSON and the catalogues
     cell: str  # its defined name
+    of: Callable[[Sym, Expr], Expr]
     is_share: bool = False
 
     @property
@@ -39,17 +41,42 @@ class Measure(NamedTuple):
         return Sym(Kind.MEASURE, self.name, "baseline")
 
 
-R2, RMSE = OF_NUMBERS = Measure("r2", "r_squared"), Measure("rmse", "rmse")
-ACCURACY, PRECISION, RECALL = OF_TWO_CLASSES = (
-    Measure("accuracy", "accuracy", is_share=True),
-    Measure("precision", "precision", is_share=True),
-    Measure("recall", "recall", is_share=True),
+def _r_squared(target: Sym, residual: Expr) -> Expr:
+    mean, varied = target_mean(target), _varied(target)
+    # A constant target varies by rounding alone.
+    return 1 - total(residual * residual) / when(above(varied, 1e-26 * ROWS * mean * mean), varied, 0)
+
+
+def _right(actual: Sym, predicted: Expr) -> Expr:
+    return if_error(total(equal(actual, predicted)), 0)
+
+
+def _hits(actual: Sym, predicted: Expr) -> Expr:
+    return total(equal(actual, 2) * equal(predicted, 2))
+
+
+# These take a target and its residual. Several targets are averaged, as in scikit-learn.
+OF_NUMBERS = (
+    Measure("r2", "r_squared", _r_squared),
+    Measure("rmse", "rmse", lambda _, r: call("sqrt", total(r * r) / ROWS)),
+)
+# These take the actual class and the predicted one.
+ACCURACY = Measure("accuracy", "accuracy", lambda a, p: _right(a, p) / ROWS, is_share=True)
+OF_CLASSES = (ACCURACY,)
+OF_TWO_CLASSES = (
+    *OF_CLASSES,
+    Measure("precision", "precision", lambda a, p: _hits(a, p) / total(equal(p, 2)), is_share=True),
+    Measure("recall", "recall", lambda a, p: _hits(a, p) / total(equal(a, 2)), is_share=True),
 )
 MEASURES = (*OF_NUMBERS, *OF_TWO_CLASSES)
 
 
 def suited_to(classes: int) -> tuple[Measure, ...]:
-    return OF_NUMBERS if not classes else OF_TWO_CLASSES if classes == 2 else (ACCURACY,)
+    return OF_NUMBERS if not classes else OF_TWO_CLASSES if classes == 2 else OF_CLASSES
+
+
+def _varied(target: Sym) -> Sym:
+    return Sym(Kind.MEASURE, "varied", target.name)
 
 
 def target_mean(target: Sym) -> Sym:
@@ -70,21 +97,14 @@ def baseline(recipe: Recipe) -> Iterator[Equation]:
 
 
 def of_numbers(recipe: Recipe) -> Iterator[Equation]:
-    """Several targets are averaged, as in scikit-learn."""
-    shares, misses, spreads = [], [], []
-    for (residual, _), target in zip(recipe.residuals, recipe.model.targets, strict=True):
-        mean = target_mean(target)
-        missed, varied = (Sym(Kind.MEASURE, name, target.name) for name in ("missed", "varied"))
-        yield Equation(missed, total(residual * residual))
-        yield Equation(varied, total((target - mean) * (target - mean)))
-        # A constant target varies by rounding alone.
-        shares.append(missed / when(above(varied, 1e-26 * ROWS * mean * mean), varied, 0))
-        misses.append(call("sqrt", missed / ROWS))
-        spreads.append(call("sqrt", varied / ROWS))
-    yield Equation(R2.symbol, 1 - _mean(shares))
-    yield Equation(R2.baseline, 1 - _mean([spread / spread for spread in spreads]))
-    yield Equation(RMSE.symbol, _mean(misses))
-    yield Equation(RMSE.baseline, _mean(spreads))
+    targets = recipe.model.targets
+    residuals: list[Expr] = [residual for residual, _ in recipe.residuals]
+    of_the_mean = [target_mean(target) - target for target in targets]
+    for target, residual in zip(targets, of_the_mean, strict=True):
+        yield Equation(_varied(target), total(residual * residual))
+    for measure in OF_NUMBERS:
+        for symbol, misses in ((measure.symbol, residuals), (measure.baseline, of_the_mean)):
+            yield Equation(symbol, _mean(list(map(measure.of, targets, misses))))
 
 
 def of_classes(model: Model, link: Link) -> Iterator[Equation]:
@@ -97,17 +117,13 @@ def of_classes(model: Model, link: Link) -> Iterator[Equation]:
     yield Equation(
         RIGHT_CHANCE, add(*(share * chance for share, chance in zip(actual, chances, strict=True)))
     )
-    counts = [total(equal(ACTUAL_CLASS, number)) for number in range(1, len(actual) + 1)]
-    yield Equation(RIGHT_ROWS, if_error(total(equal(ACTUAL_CLASS, PREDICTED_CLASS)), 0))
-    yield Equation(ACCURACY.symbol, RIGHT_ROWS / ROWS)
-    yield Equation(ACCURACY.baseline, call("max", *counts) / ROWS)
-    if len(counts) == 2:
-        negatives, positives = counts
-        guessed = when(above(positives, negatives), 1, 0)  # whether the commonest class is the positive one
-        yield Equation(PRECISION.symbol, confusion(2, 2) / total(equal(PREDICTED_CLASS, 2)))
-        yield Equation(PRECISION.baseline, guessed * positives / (guessed * ROWS))
-        yield Equation(RECALL.symbol, confusion(2, 2) / positives)
-        yield Equation(RECALL.baseline, guessed * positives / positives)
+    counts = {Sym(Kind.MEASURE, "class_rows", str(number)): number for number in range(1, len(actual) + 1)}
+    yield from (Equation(count, total(equal(ACTUAL_CLASS, number))) for count, number in counts.items())
+    yield Equation(_COMMONEST, link.likeliest(list(counts)))
+    yield Equation(RIGHT_ROWS, _right(ACTUAL_CLASS, PREDICTED_CLASS))
+    for measure in suited_to(len(actual)):
+        yield Equation(measure.symbol, measure.of(ACTUAL_CLASS, PREDICTED_CLASS))
+        yield Equation(measure.baseline, measure.of(ACTUAL_CLASS, _COMMONEST))
 
 
 def _mean(values: list[Expr]) -> Expr:

@@ -28,6 +28,7 @@ from gdsheet.settings import Settings
 
 Rows = slice | Indices
 _SEARCHABLE = 12  # parameters
+_LONG_TABLE = 5000  # rows
 _CHUNK = 200_000  # numbers in one array, when many points are worked out together
 
 
@@ -189,6 +190,10 @@ class Problem:
     def is_layered(self) -> bool:
         """Whether it is a network that can be written as arrays, layer by layer."""
         return self.is_network and self.in_arrays is not None
+
+    @property
+    def is_a_network_on_a_long_table(self) -> bool:
+        return self.is_network and self.batched and self.rows > _LONG_TABLE
 
     @property
     def is_curve(self) -> bool:

@@ -72,6 +72,7 @@ OUTCOMES = {
     "stuck": Outcome(Status.NOT_CONVERGED, "plateau"),
     "zigzags": Outcome(Status.NOT_CONVERGED, "overshoots", Advice.SMALLER_RATE),
     "unstable": Outcome(Status.NOT_CONVERGED, "rate-too-large"),
+    "test_levelled": Outcome(Status.NOT_CONVERGED, "test-levelled"),
     "crawls_below_limit": Outcome(Status.NOT_CONVERGED, "crawls", Advice.LARGER_RATE),
     "crawls": Outcome(Status.NOT_CONVERGED, "crawls", Advice.LARGER_RATE),
     "arrived": Outcome(Status.NOT_CONVERGED, "learnt"),
@@ -171,7 +172,7 @@ class Verdict:
             return "same_predictions", convergence.predicts_as_the_optimum(self.problem)
         if self.landmarks.optimum:
             return "converged", convergence.reaches_the_optimum()
-        if self.problem.settings.is_layered:  # no row's terms are kept to judge the gradient by
+        if not convergence.is_judged_by_its_gradient(self.problem):
             return "settled", ZERO
         # Where the loss has no lowest point, the gradient fades all the same.
         unbounded = [fails(holds(test)) for _, test in self._unbounded()]
@@ -222,6 +223,8 @@ class Verdict:
             yield "zigzags", course.stepped_over_a_lower_point(self.floor)
         if self.has_limit:
             yield "unstable", at_most(STABLE_RATE, 1.00001 * RATE)
+        if self.problem.test_rows:
+            yield "test_levelled", all_of(falling, generalisation.has_stopped_gaining(self.problem))
         if self.has_limit and self.optimizer.is_plain:
             # Below a third of the limit, up to twice the rate shrinks the error faster in every direction.
             short = above(LOSS, LOWEST_LOSS + NOISE)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from functools import partial
 
+from gdsheet import progress
 from gdsheet.algebra.expression import ONE, Expr
 from gdsheet.descent.plan import HEAVY, SHOWN, Plan, Way
 from gdsheet.descent.run import Run
@@ -109,7 +110,9 @@ class _Assembly:
 
     def workbook(self) -> Workbook:
         setup, table = self.setup, self.readings
+        progress.report("progress.drawing", 0.1)
         main = self._track(setup.run, setup.rate)
+        progress.report("progress.drawing", 0.35)
         final = descent.last_step(setup, main.steps)
         outcome = result.write(setup, table, main, final)
         review = outcome.review
@@ -118,7 +121,9 @@ class _Assembly:
         best = answer.find(setup, table, review, sentence.converged)
         warning = faults.in_the_table(setup, self.data.typed, table)
         self.data.finish(table, warning)
+        progress.report("progress.drawing", 0.6)
         shown = inspect.write(setup, table, main, self.rest)
+        progress.report("progress.drawing", 0.85)
 
         charts = Charts(setup, table, shown.point, final, main)
         if isinstance(model := setup.problem.model, LayeredModel):

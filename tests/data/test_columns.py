@@ -197,3 +197,8 @@ def test_a_data_frame():
 def test_bad_columns(columns, cause):
     with pytest.raises(InputError, match=cause):
         table_from_columns(columns, "data", max_rows=3)
+
+
+def test_a_short_row_has_gaps_at_its_end(tmp_path):
+    table = file(tmp_path, "a,b,c\n1,2,3\n4,5\n6,7,8\n9,10,11\n")
+    np.testing.assert_array_equal(table.numbers("c"), [3, np.nan, 8, 11])

@@ -187,3 +187,12 @@ def test_two_labels_inside_a_model():
     assert report(table, model="smoker = sigmoid(a*x + b)")["loss_function"] == "log-loss"
     with pytest.raises(InputError, match=r"town has more than two labels.*--features"):
         report(table, model="y = a*town + b")
+
+
+def test_a_suggested_column_can_be_typed_as_it_stands():
+    table, model = {"Heat [°C]": [1, 2, 3], "Sales (k)": [2, 4, 5]}, "Sales = w*Heat + b"
+    for short in ("Sales", "Heat"):
+        with pytest.raises(InputError) as refusal:
+            gdsheet.run(table, model=model)
+        model = model.replace(short, re.search(r"Did you mean (.*)\?", str(refusal.value))[1])
+    assert gdsheet.run(table, model=model).exact["w"] == pytest.approx(1.5)

@@ -180,6 +180,29 @@ def test_stopping_where_an_overfit_run_says_lowers_the_test_loss():
     assert told >= 10
 
 
+@pytest.mark.parametrize("steps", [10, 20, 50, 100])
+def test_a_sum_overfits_just_when_its_mean_does(steps):
+    mean = gdsheet.run("overfit", steps=steps, test_rows=4)
+    summed = gdsheet.run(
+        "overfit", steps=steps, test_rows=4, loss="sse", learning_rate=mean.learning_rate / 14
+    )
+    assert summed.to_dict()["reason"] == mean.to_dict()["reason"]
+
+
+def test_a_run_whose_training_loss_rose_too_is_not_said_to_overfit():
+    worse_on_the_test = 0
+    for seed in range(8):
+        data, options = (
+            synthetic(22, seed=seed),
+            {"degree": 3, "test_rows": 10, "scale": "standard", "steps": 40},
+        )
+        limit = gdsheet.run(data, **options).to_dict()["stable_rate"]
+        report = gdsheet.run(data, learning_rate=1.2 * limit, **options).to_dict()
+        assert report["reason"] == "rate-too-large"
+        worse_on_the_test += report["result"]["test_loss"] > 1.1 * report["result"]["loss"]
+    assert worse_on_the_test
+
+
 @pytest.mark.parametrize("optimizer", ["gd", "adam"])
 def test_a_schedule_multiplies_the_rate(optimizer):
     keys = {"optimizer": optimizer, "steps": 10, "set": "adam_beta1=0,adam_beta2=0"}

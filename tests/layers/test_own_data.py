@@ -3,6 +3,7 @@
 import re
 import shlex
 
+import by_autograd
 import numpy as np
 import pytest
 from layered_tables import measurements, pictures, ratings, sentences
@@ -142,3 +143,14 @@ def test_too_large_a_workbook_is_refused_with_options_that_fit(tmp_path, monkeyp
 def test_an_exercise_on_layers_is_refused(tmp_path):
     with pytest.raises(InputError, match="too long to work by hand"):
         gdsheet.exercise(pictures(2, 2, classes=2).columns, image="2x2", layers="pool:2", output=tmp_path)
+
+
+def test_scale_none_leaves_pixels_as_they_are():
+    table, layers = pictures(5, 4), "conv:2"
+    run = gdsheet.run(
+        table.columns, **table.options, layers=layers, scale="none", steps=1, learning_rate=0.01
+    )
+    loss, _ = by_autograd.loss_and_gradient(
+        run.parameters, layers, 4 * table.inputs, table.actual, table.loss, "relu", 0
+    )
+    assert run.loss == pytest.approx(loss)

@@ -155,7 +155,7 @@ class TestRatings:
             assert words == f"f{unrated[guesses.argmax()]} ({guesses.max():.1f})"
         assert who == 3
 
-    def test_a_rating_can_be_changed_on_start_or_on_data(self, built):
+    def test_a_rating_can_be_changed_on_start_or_on_data(self, built, tmp_path):
         table = ratings()
         who, what = table.inputs
         row = next(
@@ -173,6 +173,10 @@ class TestRatings:
             calc = Calc(built.files[0]).edit(name, 9, offset)
             assert calc["final_loss"] == pytest.approx(again.loss, rel=1e-9) != built.loss
             assert self.recommended(calc) != self.recommended(Calc(built.files[0]))
+            calc.model.save_to_xlsx(str(saved := tmp_path / f"{name}.xlsx"))
+            assert rerun(
+                built, table, saved, layers="embed:2,dot", l2=calc["l2_penalty"]
+            ).loss == pytest.approx(again.loss)
 
     def test_typing_into_a_gap_is_named(self, built):
         who, what = ratings().inputs

@@ -271,3 +271,9 @@ def test_the_measures_stand_beside_their_baselines():
 def test_a_penalty_on_frozen_weights_alone_is_still_worked_out(built):
     chains = Page(built("line", l2=0.5, freeze="a", init="a=2").text).chains("first_step")
     assert [chain[-1] for chain in chains if str(chain[0]) == "P"] == [2]
+
+
+def test_a_schedule_that_never_changes_has_its_cell(built):
+    book = built("line", schedule="0.5")
+    (line,) = Page(book.text).section("update").find("div")
+    assert book.value_in(line[2].text_content()) == 0.015

@@ -10,6 +10,7 @@ import numpy as np
 from gdsheet.algebra.arrays import axis
 from gdsheet.algebra.expression import Expr, Kind, Sym
 from gdsheet.algebra.simplify import add, div
+from gdsheet.algebra.to_numpy import Array
 from gdsheet.data import Table
 from gdsheet.descent.posing import defaults, units
 from gdsheet.descent.posing.reading import DEFAULT_ACTIVATION, output_of, wants_labels
@@ -50,7 +51,7 @@ def read(table: Table, settings: Settings) -> tuple[Dataset, LayeredModel, Loss]
     output = output_of(dataset, settings)
     stacker = Stacker(_input(dataset, settings), output.labels, settings.activation or DEFAULT_ACTIVATION)
     network = stacker.within_limits(settings.layers or _for_images(stacker, settings))
-    unit = 1.0 if output.link else units.for_target(dataset.numbers[target][: dataset.training])
+    unit = 1.0 if output.link else _unit(dataset.numbers[target][: dataset.training], settings)
     return dataset, for_columns(network, output.names, output.link, unit), output.loss
 
 
@@ -61,7 +62,7 @@ def with_usual_penalty(settings: Settings, dataset: Dataset, loss: Loss) -> Sett
     (target,), rows = dataset.targets, dataset.training
     values = None if dataset.levels.get(target) else dataset.numbers[target][:rows]
     # A rating's vectors are multiplied by its unit, so this is in the loss's units.
-    size = 0.5 if values is None else float(values.std()) * units.for_target(values)
+    size = 0.5 if values is None else float(values.std()) * _unit(values, settings)
     return replace(
         settings, l2=round_down(_PENALTY * (size or 1) / (rows if loss.averaged else 1), range(1, 10))
     )
@@ -179,11 +180,17 @@ def _input(dataset: Dataset, settings: Settings) -> Input:
     columns = [Sym(Kind.DATA, name) for name in dataset.inputs if name not in dataset.numbered]
     if settings.image:
         brightest = max(float(np.abs(dataset.values(pixel)[: dataset.training]).max()) for pixel in columns)
-        return stacking.image([div(pixel, brightest or 1.0) for pixel in columns], *settings.image)
+        brightest = 1.0 if settings.scale == "none" or not brightest else brightest
+        return stacking.image([div(pixel, brightest) for pixel in columns], *settings.image)
     names = [column.name for column in columns]
-    numbers = stacking.numbers([_near_one(dataset, column) for column in columns], names) if columns else None
+    terms = [column if settings.scale == "none" else _near_one(dataset, column) for column in columns]
+    numbers = stacking.numbers(terms, names) if columns else None
     codes = {code: axis("v", column, dataset.levels[column]) for code, (column, _) in dataset.codes.items()}
     return stacking.labels(codes, numbers) if codes or not numbers else numbers
+
+
+def _unit(target: Array, settings: Settings) -> float:
+    return 1.0 if settings.scale == "none" else units.for_target(target)
 
 
 def _near_one(dataset: Dataset, column: Sym) -> Expr:

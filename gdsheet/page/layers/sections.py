@@ -1,6 +1,6 @@
 """A model's layers in matrix notation, forwards and then backwards."""
 
-from gdsheet.algebra.arrays import Tensor, fused, is_array, summed
+from gdsheet.algebra.arrays import fused, is_array, summed
 from gdsheet.algebra.expression import Equation, Kind, call
 from gdsheet.page.blocks import Blocks, Heading, Line, Lines, Text
 from gdsheet.page.context import Page
@@ -29,7 +29,7 @@ def forwards(page: Page) -> Blocks:
     for stage in network.stages:
         yield _heading(page, stage)
         if stage.name not in told:
-            yield Text(say.optional(f"layers.forward.{stage.name}"))
+            yield Text(say.optional(f"layers.forward.{stage.name}") or say(f"layer.{stage.name}.idea"))
         told.add(stage.name)
         shown = [equation for equation in stage.equations if equation.symbol.kind != Kind.SHIFT]
         yield Lines(
@@ -83,11 +83,7 @@ def backwards(page: Page) -> Blocks:
     deltas = [each for each in recipe.backward if is_array(each) and each.symbol.kind == Kind.DELTA]
     deltas = fused(
         deltas,
-        [
-            symbol
-            for symbol, _ in deltas
-            if isinstance(symbol, Tensor) and symbol.owner == "activation" and not symbol.down
-        ],
+        [delta for delta in recipe.passing_deltas if not delta.down],
     )
     yield Text(say("layers.back_idea"))
     if recipe.gain != 1:

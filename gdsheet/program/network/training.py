@@ -9,7 +9,7 @@ import numpy as np
 from gdsheet.algebra.arrays import Tensor, packed, summed
 from gdsheet.algebra.arrays.reverse import backward
 from gdsheet.algebra.axes import of, total
-from gdsheet.algebra.expression import ZERO, Equation, Expr, Kind, Sym, call, is_op
+from gdsheet.algebra.expression import ZERO, Equation, Expr, Kind, Sym, call, is_op, symbols
 from gdsheet.algebra.simplify import add
 from gdsheet.methods.constants import L2
 from gdsheet.methods.losses import Loss
@@ -38,6 +38,13 @@ class LayeredRecipe(Recipe):
             tensor.as_a(Kind.GRADIENT): 2 * L2 * tensor.item for tensor in self.penalised_arrays
         }
         return [Equation(s, add(self.scaled_sum(e), slopes.get(s, ZERO))) for s, e in self.sums]
+
+    @cached_property
+    def passing_deltas(self) -> list[Tensor]:
+        """Those of activations, which can be written out in the next δ, unless a gradient reads them."""
+        read = symbols(*(expr for _, expr in self.sums))
+        deltas = (symbol for symbol, _ in self.backward if isinstance(symbol, Tensor))
+        return [delta for delta in deltas if delta.owner == "activation" and delta not in read]
 
     @cached_property
     def penalised_arrays(self) -> dict[Tensor, Sequence[Sym]]:

@@ -240,7 +240,7 @@ def _row_equations(recipe: LayeredRecipe, *, weighted: bool, close_up: bool) -> 
     elif weighted:  # a row that is not counted passes nothing back
         seed = model.network.output.as_a(Kind.DELTA)
         backward[seed] = packed(member * COUNTED for member in operands(backward[seed], "packed"))
-    unwanted = [symbol for symbol in backward if symbol.owner == "activation" and not close_up]
+    unwanted = [] if close_up else recipe.passing_deltas
     return [
         *(equation for stage in model.network.stages for equation in stage.equations),
         *model.head,

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 from typing import cast
 
 import numpy as np
@@ -22,6 +23,7 @@ from gdsheet.algebra.expression import (
     operands,
     rewrite,
     symbols,
+    walk,
     wrap,
 )
 from gdsheet.algebra.functions import is_logical
@@ -180,7 +182,7 @@ class Items:
         return range(max(leaf.value.shape[-1] for leaf in leaves if isinstance(leaf, Grid | Cells)))
 
     def _of_row(self, at: At, row: int, leaf: Expr) -> Expr | None:
-        if not is_op(leaf, "item") and not (isinstance(leaf, Sym) and axis_of(leaf) == ROW):
+        if not _is_of_a_row(leaf):
             return None
         grid, picks = self._grid(leaf, at)
         cells = cast(Cells, grid.cells[picks])
@@ -193,10 +195,11 @@ class Items:
         boxes: dict[Expr, Box] = {}
 
         def ranged(leaf: Expr) -> Expr | None:
-            if self._is_plain(leaf) or (over_rows and isinstance(leaf, Sym) and axis_of(leaf) == ROW):
+            down_the_rows = over_rows and _is_of_a_row(leaf)
+            if self._is_plain(leaf) or (down_the_rows and isinstance(leaf, Sym)):
                 grid, picks = self._grid(leaf, terms)
-                if over_rows or any(pick.ndim for pick in picks):
-                    boxes[leaf] = grid.box(picks, over_rows=over_rows)
+                if down_the_rows or any(pick.ndim for pick in picks):
+                    boxes[leaf] = grid.box(picks, over_rows=down_the_rows)
                     return boxes[leaf].area
             return None
 
@@ -204,7 +207,13 @@ class Items:
         ranges = [self._formula(factor, terms, ranged) for factor in factors]
         if len({box.pattern for box in boxes.values()}) == 1:
             exact = any(boxes[factor].is_exact for factor in factors if factor in boxes)
-            return _total(ranges) if exact or all(box.is_full for box in boxes.values()) else None
+            if not exact and not all(box.is_full for box in boxes.values()):
+                return None
+            # SUMPRODUCT refuses a single number among its ranges.
+            varies = [any(node in boxes for node in walk(factor)) for factor in factors]
+            single = [each for each, is_range in zip(ranges, varies, strict=True) if not is_range]
+            summed = _total(list(compress(ranges, varies)))
+            return mul(*single, summed) if single else summed
         lines = sorted(boxes.values(), key=lambda box: box.height)
         shapes = [(box.height, box.width) for box in lines if box.is_full]
         if not over_rows and _count(terms) > _FEW and shapes == [(1, _count(terms)), (_count(terms), 1)]:
@@ -242,6 +251,12 @@ def put_array(
     whole = np.broadcast_to(each, (len(places), *np.atleast_2d(places[0].rows).shape))
     stored = as_stored(whole if where is None else np.where(where, whole, 0))
     return Grid(cells, stored.reshape(*items.shape, *stored.shape[1:]), is_airy)
+
+
+def _is_of_a_row(leaf: Expr) -> bool:
+    """A weight is not: it is the same for every row."""
+    symbol = parts_of(leaf)[0] if is_op(leaf, "item") else leaf
+    return isinstance(symbol, Sym) and axis_of(symbol) == ROW
 
 
 def _count(terms: At) -> int:

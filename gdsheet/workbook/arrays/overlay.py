@@ -5,6 +5,7 @@ import numpy as np
 from gdsheet.algebra.arrays import Tensor
 from gdsheet.algebra.expression import Equation, Expr
 from gdsheet.algebra.logic import equal
+from gdsheet.data.own_workbook import RATINGS
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.arrays.coding import Coding
 from gdsheet.workbook.cells import Call, Cells
@@ -35,7 +36,7 @@ class Overlay:
             columns.append(listing.add(label, formula))
         self.on_data = np.array([[cells.at(line) for cells in columns] for line in range(people.size)])
         self._on_data = area(listing.columns[1], listing.columns[-1]).fixed
-        self.typed = setup.book.name("ratings", 0.0)
+        self.typed = setup.book.name(RATINGS, 0.0)
 
     @property
     def used(self) -> Expr:

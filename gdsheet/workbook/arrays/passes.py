@@ -17,7 +17,7 @@ from gdsheet.workbook.rows import Placed, add_rows
 from gdsheet.workbook.setup import Setup
 from gdsheet.workbook.styles import LABEL, PLAIN
 
-_STYLE = PLAIN.but(size=9)
+_STYLE = PLAIN.but(size=9, format="0.000")
 
 
 def through_layers(

@@ -70,6 +70,7 @@ def write(
         values = (
             recorded[symbol][:, None] if symbol in recorded else value_of(in_cells(rule or symbol, known))
         )
+        values = np.broadcast_to(values, (run.steps + 1, 1))  # a rule may give one number for every step
         known[symbol] = cells[symbol] = places[symbol].holding(as_stored(values))
 
     head = listing.rows[:detail]

@@ -28,6 +28,7 @@ _ALL_DIGITS = NUMBER.but(tidy=False, format="[<0.01]0.000000E+00;[<100000]0.0000
 # `verify` allows these cells more rounding, as they divide a tiny difference by a tiny step.
 ESTIMATES = "finite_differences"
 _BUDGET = 60_000  # cells
+_PIECE = 5000  # rows
 
 Used = Mapping[Sym, tuple[Expr, Expr]]  # each gradient as Inspect works it out, and as the descent used it
 
@@ -179,7 +180,12 @@ def natural_sizes(problem: Problem) -> dict[Sym, float]:
         sizes = np.full(len(problem.free), 1 / max(1.0, widest / 10))
     else:
         with np.errstate(all="ignore"):
-            *inputs, goal = np.abs(problem.design.matrix(problem.known())).max(axis=0)
+            # A piece at a time, as a softmax's matrix repeats the table for every class.
+            pieces = (
+                slice(first, min(first + _PIECE, problem.rows)) for first in range(0, problem.rows, _PIECE)
+            )
+            tops = [np.abs(problem.design.matrix(problem.known(rows))).max(axis=0) for rows in pieces]
+            *inputs, goal = np.max(tops, axis=0)
             sizes = np.nan_to_num(goal / np.array(inputs), nan=1.0, posinf=1.0)
     return {
         p: float(f"1e{np.floor(np.log10(size or 1.0)):.0f}")

@@ -76,6 +76,8 @@ def write(setup: Setup, readings: Readings, track: Track, final: Mapping[Sym, Ce
     known = {**scope, **readings.columns}
     worked = through_layers(setup, "result", listing.rows.shape, known, [*wanted, RIGHT_WORDS])
     plain = [each for each in setup.recipe.scoring if not is_array(each)]
+    if problem.is_a_network_on_a_long_table and not problem.settings.is_layered:
+        plain = setup.plan.worth_a_cell(plain)
     given += [words.column(symbol) for symbol in worked if not isinstance(symbol, Tensor)]
     rows = add_rows(listing, given + words.columns(plain), known | worked)
     review = Review(setup, scope, readings.columns | rows, readings.named, track.trails)

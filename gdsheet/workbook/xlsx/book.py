@@ -180,7 +180,7 @@ class Sheet:
         array: tuple[int, int] | None,
     ) -> None:
         if values is not None and values.dtype == bool:
-            style = style.but(format=LOGICAL)
+            style = style.but(format=LOGICAL, tidy=False)
         self.strips.append(Strip(rows, column, self.book.style_number(style), values, texts, gaps, array))
         first, last, count = (
             (rows, rows, 1) if isinstance(rows, int) else (int(rows[0]), int(rows[-1]), len(rows))
