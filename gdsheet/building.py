@@ -39,7 +39,7 @@ def build_files(
     problem = pose(job.table, job.settings)
     with_workbook = bool({"xlsx", *THROUGH_OFFICE}.intersection(wanted))
     if with_workbook:
-        Plan(in_batches_if_needed(problem)).refuse_if_too_large(requested_steps(problem) or 1)
+        Plan(in_batches_if_needed(problem)).refuse_if_too_large(requested_steps(problem))
     run = descend(problem)
     outputs = _Outputs(run, f"{stem}.xlsx" if "xlsx" in wanted else None, with_workbook)
     contents = {file_name: outputs.content(name) for file_name, name in names.items()}

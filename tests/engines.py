@@ -1,7 +1,9 @@
 """Real spreadsheet engines, for recalculating what gdsheet wrote."""
 
+import atexit
 import json
 import subprocess
+import tempfile
 from functools import cache
 from pathlib import Path
 
@@ -10,7 +12,7 @@ import openpyxl
 import pytest
 
 from gdsheet.office import find_office
-from gdsheet.workbook.verify import verify_workbook
+from gdsheet.workbook.verify import read_values, verify_workbook
 
 needs_office = pytest.mark.skipif(find_office() is None, reason="LibreOffice is not installed")
 
@@ -57,10 +59,15 @@ class Calc:
 
 
 def assert_recalculates(path, *, office=False, errors=False):
-    """Every formula gives its stored value; and unless `errors`, none is an error."""
-    verdict = verify_workbook(path) if office else verify_workbook(path, lambda each: Calc(each).grids())
+    """Every formula gives its stored value; and unless `errors`, none is an error.
+
+    Gives the workbook in IronCalc, if that is what recalculated it.
+    """
+    opened = cache(Calc)
+    verdict = verify_workbook(path, recalculated_in_office if office else lambda each: opened(each).grids())
     assert verdict.passed, verdict.messages
     assert errors or all(message.key != "verify.errors" for message in verdict.messages), verdict.messages
+    return None if office else opened(path)
 
 
 @cache
@@ -84,14 +91,29 @@ def uno_python():
     return None
 
 
+@cache
+def _running_office():
+    """Starting one takes longer than most jobs, so each process keeps its own."""
+    words = [uno_python(), Path(__file__).with_name("uno_edits.py"), find_office()]
+    process = subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    atexit.register(process.communicate)
+    return process
+
+
 def edit_in_office(path, edits, read):
     """After each edit (see uno_edits.py), the values of the names in `read` and the seconds it took."""
     if uno_python() is None:
         pytest.skip("LibreOffice's Python bridge is not installed")
-    job = {"office": str(find_office()), "file": str(Path(path).resolve()), "edits": edits, "read": read}
-    script = Path(__file__).with_name("uno_edits.py")
-    done = subprocess.run(
-        [uno_python(), script], input=json.dumps(job), capture_output=True, text=True, timeout=900
-    )
-    assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
+    office, job = _running_office(), {"file": str(Path(path).resolve()), "edits": edits, "read": read}
+    print(json.dumps(job), file=office.stdin, flush=True)
+    if not (reply := office.stdout.readline()):
+        _running_office.cache_clear()
+        pytest.fail("LibreOffice stopped")
+    return json.loads(reply)
+
+
+def recalculated_in_office(path):
+    with tempfile.TemporaryDirectory() as folder:
+        saved = Path(folder, "saved.xlsx")
+        edit_in_office(path, [{"do": "recalculate", "save": str(saved)}], [])
+        return read_values(saved)

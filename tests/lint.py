@@ -16,6 +16,7 @@ FUNCTIONS = re.compile(
     "|TANH|TRANSPOSE|FIND|LOWER|MID|REPT|TRIM|LEN|SUBSTITUTE|AVERAGEIFS"
 )
 LIKE_A_CELL = re.compile(r"[a-z]{1,3}\d+|r\d*(c\d*)?|c\d*", re.IGNORECASE)
+ADDRESS = re.compile(r"\b([A-Z]+\$?)\d+\b(?!\()")
 STRING = re.compile(r'"((?:[^"]|"")*)"')
 
 
@@ -83,22 +84,23 @@ def _chart(chart, cells):
 
 def _sheet(root, names):
     _, _, right, bottom = range_boundaries(root.find(f"{MAIN}dimension").get("ref"))
-    last, shapes = (0, 0), set()
+    last, formulas = (0, 0), []
     for row in root.iter(f"{MAIN}row"):
         for cell in row:
-            letters, number = re.fullmatch(r"([A-Z]+)(\d+)", cell.get("r")).groups()
+            letters = cell.get("r").rstrip("0123456789")
+            number = cell.get("r").removeprefix(letters)
             place = int(number), column_index_from_string(letters)
             if place <= last or number != row.get("r") or place[0] > bottom or place[1] > right:
                 yield f"{cell.get('r')} is out of place"
             last = place
             formula, value = cell.findtext(f"{MAIN}f"), cell.findtext(f"{MAIN}v")
             if formula is not None:
-                shapes.add(re.sub(r"\b([A-Z]+\$?)\d+\b(?!\()", r"\g<1>1000000", formula))
+                formulas.append(formula)
                 if value is None:
                     yield f"{cell.get('r')} has no stored value"
             if value is not None and cell.get("t") is None and not math.isfinite(float(value)):
                 yield f"{cell.get('r')} holds {value}"
-    for shape in shapes:
+    for shape in set(ADDRESS.sub(r"\g<1>1000000", "\0".join(formulas)).split("\0")):
         yield from _formula(shape, names)
     for rule in root.iter(f"{MAIN}dataValidation"):
         if len(rule.get("error", "")) > 255:

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import oracle
 import pytest
-from engines import Calc, assert_recalculates
+from engines import assert_recalculates
 
 ROOT = Path(__file__).parents[1]
 ENTRIES = {
@@ -102,8 +102,8 @@ def built(extended, visit):
     def build(words):
         folder = extended(f"build {words} --format xlsx,html,json")
         book, page, report = (next(folder.glob(f"*.{kind}")) for kind in ("xlsx", "html", "json"))
-        report, calc, page = json.loads(report.read_bytes()), Calc(book), visit(page.read_text("utf-8"))
-        assert_recalculates(book)
+        report, page = json.loads(report.read_bytes()), visit(page.read_text("utf-8"))
+        calc = assert_recalculates(book)
         assert calc["verdict"] == page.inner_text("#verdict") == report["verdict"]
         assert calc["gradient_check"] is True
         assert page.evaluate("playground().losses") == pytest.approx([s["loss"] for s in report["steps"]])

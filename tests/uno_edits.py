@@ -1,9 +1,9 @@
-"""Edits a workbook in a running LibreOffice, as a user would, with no forced recalculation.
+"""Edits workbooks in a running LibreOffice, as a user would, with no forced recalculation unless asked.
 
-Run by a Python that has `uno`. Standard input is JSON: {"office", "file", "edits", "read": [names]}. An edit
-is [name, offset, value], or a `Hands` method's name and arguments as {"do", "with", "save"}. After each it
-reads the names in order, then brings every other cell up to date. It prints, for each edit, the values and
-the seconds taken.
+Run by a Python that has `uno`, and given LibreOffice's path. Each line of input is a job in JSON: {"file",
+"edits", "read": [names]}. An edit is [name, offset, value], or a `Hands` method's name and arguments as
+{"do", "with", "save"}. After each it reads the names in order, then brings every other cell up to date. A
+job's line of output has, for each edit, the values and the seconds taken.
 """
 
 import json
@@ -49,6 +49,9 @@ class Hands:
             self.document.close(True)
         self.document = self.desktop.loadComponentFromURL(self.url, "_blank", 0, properties(Hidden=True))
         self.document.Sheets.getByIndex(0).getCellRangeByName("A1:H20").getDataArray()  # as a window draws it
+
+    def recalculate(self):
+        self.document.calculateAll()
 
     def at(self, place):
         sheet, cells = place.split(".")
@@ -124,11 +127,12 @@ def running(program):
 
 
 def main():
-    job = json.load(sys.stdin)
-    with running(job["office"]) as desktop:
-        hands = Hands(desktop, job["file"])
-        print(json.dumps(list(edit(hands, job))))
-        hands.document.close(True)
+    with running(sys.argv[1]) as desktop:
+        for job in map(json.loads, sys.stdin):
+            hands = Hands(desktop, job["file"])
+            found = list(edit(hands, job))
+            hands.document.close(True)
+            print(json.dumps(found), flush=True)
 
 
 if __name__ == "__main__":

@@ -152,10 +152,11 @@ class Plan:
         # A long table's epochs can use up the budget, but a few dozen small batches add little.
         return max(low, _FEW_STEPS) if self.problem.batched and self.batch_rows <= _BATCH else low
 
-    def refuse_if_too_large(self, steps: int) -> None:
-        """Before any time goes into a workbook that could not be written."""
-        if not self.is_compact and self.detail(steps) <= steps:
+    def refuse_if_too_large(self, steps: int | None) -> None:
+        """Before any time goes into a workbook that could not be written. None is yet to be chosen."""
+        if steps and not self.is_compact and self.detail(steps) <= steps:
             raise InputError("book.needs_all_detail")
+        steps = steps or self.affordable_steps
         count = self.numbers(steps) + self._row * len(self.problem.dataset)
         if count > limits.FORMULAS:
             options = " ".join([*self._fewer_rows(), *self._fewer_steps(steps)])

@@ -177,7 +177,7 @@ def test_a_renumbered_roster_is_refused_but_a_corrected_name_is_not(tmp_path):
         (tmp_path / "class.csv").write_text("\n".join(["番号,氏名", *lines]), encoding="cp932")
         return exercise("line", roster=tmp_path / "class.csv", output=tmp_path)
 
-    assert "the column 番号" in str(hand_out("見本 甲", "見本 乙", "見本 乙"))
+    assert "the column “番号”" in str(hand_out("見本 甲", "見本 乙", "見本 乙"))
     with pytest.raises(InputError, match="見本 甲 had the ID 1, and the roster now says 2"):
         hand_out("見本 丙", "見本 甲", "見本 乙", "見本 乙")
     hand_out("見本 甲", "見本 丁", "見本 乙")

@@ -35,9 +35,8 @@ def test_recalculates_and_ends_where_autograd_does(tmp_path, layers, table, acti
     built = build(
         tmp_path, table, layers=layers, activation=activation, optimizer="gd", l2=0.02, batch_size=4
     )
-    assert_recalculates(built.files[0])
+    calc = assert_recalculates(built.files[0])
     assert lint(built.files[0]) == []
-    calc = Calc(built.files[0])
     final = {name: calc[f"final_{name}"] for name in built.parameters}
     loss, _ = by_autograd.loss_and_gradient(
         final, layers, table.inputs, table.actual, table.loss, activation, 0.02
@@ -62,8 +61,8 @@ def test_recalculates_and_ends_where_autograd_does(tmp_path, layers, table, acti
 )
 def test_other_options_recalculate(tmp_path, table, options):
     built = build(tmp_path, table, **options)
-    assert_recalculates(built.files[0])
-    assert (Calc(built.files[0])["verdict"], Calc(built.files[0])["gradient_check"]) == (built.verdict, True)
+    calc = assert_recalculates(built.files[0])
+    assert (calc["verdict"], calc["gradient_check"]) == (built.verdict, True)
 
 
 def test_the_check_notices_a_broken_formula_on_steps(tmp_path):

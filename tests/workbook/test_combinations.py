@@ -67,9 +67,8 @@ rows = st.sampled_from(
 def check(folder, data, *, office=False, errors=False, **options):
     result = gdsheet.build(data, output=folder, format="xlsx", force=True, **options)
     (path,) = result.files
-    assert_recalculates(path, office=office, errors=errors)
+    calc = assert_recalculates(path, office=office, errors=errors) or Calc(path)
     assert lint(path) == []
-    calc = Calc(path)
     assert calc["verdict"] == result.verdict
     if not errors:
         assert calc["final_loss"] == pytest.approx(result.loss, rel=1e-9, abs=1e-18)

@@ -6,7 +6,7 @@ import numpy as np
 import openpyxl
 import oracle
 import pytest
-from engines import Calc, assert_recalculates, needs_office
+from engines import assert_recalculates, needs_office, recalculated_in_office
 from lint import lint
 from openxml_audit import OpenXmlValidator
 from oracle import assert_agrees, standardised, with_ones
@@ -24,15 +24,17 @@ DESIGNS = {
 
 
 @pytest.mark.parametrize("name", LESSONS)
-def test_recalculates_and_passes_the_lint(lesson_workbook, name):
-    assert_recalculates(lesson_workbook(name, brief=True))
+def test_recalculates_and_passes_the_lint_and_the_gradient_check(lesson_workbook, name):
+    calc = assert_recalculates(lesson_workbook(name, brief=True))
     assert lint(lesson_workbook(name, brief=True)) == []
+    last = calc["last_step"]
+    assert all(calc.edit("shown_step", step)["gradient_check"] is True for step in (0, 4, last))
 
 
 @needs_office
 @pytest.mark.parametrize("name", LESSONS)
 def test_recalculates_in_libreoffice(lesson_workbook, name):
-    verdict = verify_workbook(lesson_workbook(name))
+    verdict = verify_workbook(lesson_workbook(name), recalculated_in_office)
     assert [message.key for message in verdict.messages] == ["verify.agrees"], verdict.messages
     assert verdict.messages[0].values["count"] < 500_000
 
@@ -107,13 +109,6 @@ def test_has_the_contracted_sheets_and_names_and_readable_formulas(lesson_workbo
     formulas = [cell.value for row in book["Steps"].iter_rows() for cell in row if cell.data_type == "f"]
     assert max(map(len, formulas)) < 45
     assert any(re.fullmatch(r"=-learning_rate\*\$?[A-Z]\$?\d+", formula) for formula in formulas)
-
-
-@pytest.mark.parametrize("name", LESSONS)
-def test_the_gradient_check_holds_from_the_start_to_the_optimum(lesson_workbook, name):
-    calc = Calc(lesson_workbook(name, brief=True))
-    last = calc["last_step"]
-    assert all(calc.edit("shown_step", step)["gradient_check"] is True for step in (0, 4, last))
 
 
 def test_the_same_input_gives_the_same_bytes(workbook, lesson_workbook):

@@ -4,7 +4,7 @@ import zipfile
 
 import openpyxl
 import pytest
-from engines import Calc, assert_recalculates, needs_office
+from engines import Calc, assert_recalculates, needs_office, recalculated_in_office
 from lint import lint
 from oracle import synthetic
 
@@ -130,7 +130,7 @@ def tampered(path, pattern, replacement):
 )
 def test_verify_finds_a_planted_fault(workbook, office, pattern, replacement):
     path = tampered(workbook("line", steps=4), pattern, replacement)
-    verdict = verify_workbook(path) if office else verify_workbook(path, lambda each: Calc(each).grids())
+    verdict = verify_workbook(path, recalculated_in_office if office else lambda each: Calc(each).grids())
     assert not verdict.passed
     assert any(message.values.get("cell", "").startswith("Steps!") for message in verdict.messages)
 

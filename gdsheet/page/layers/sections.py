@@ -1,5 +1,7 @@
 """A model's layers in matrix notation, forwards and then backwards."""
 
+from markupsafe import escape
+
 from gdsheet.algebra.arrays import fused, is_array, summed
 from gdsheet.algebra.expression import Equation, Kind, call
 from gdsheet.page.blocks import Blocks, Heading, Line, Lines, Text
@@ -29,7 +31,8 @@ def forwards(page: Page) -> Blocks:
     for stage in network.stages:
         yield _heading(page, stage)
         if stage.name not in told:
-            yield Text(say.optional(f"layers.forward.{stage.name}") or say(f"layer.{stage.name}.idea"))
+            idea = escape(page.catalogue(f"layer.{stage.name}.idea"))
+            yield Text(say.optional(f"layers.forward.{stage.name}") or idea)
         told.add(stage.name)
         shown = [equation for equation in stage.equations if equation.symbol.kind != Kind.SHIFT]
         yield Lines(

@@ -125,8 +125,9 @@ def _put_measures(setup: Setup, stack: Stack, key: str, review: Review) -> dict[
     wanted = [symbol for measure in measures for symbol in (measure.symbol, measure.baseline)]
     review.put([used for symbol in wanted for used in review.program.uses(symbol)], workings)
 
-    def shown(symbol: Sym) -> Expr:
-        return f.or_else(review.formula(review.program[symbol]), WITHHELD)
+    def shown(symbol: Sym, label: str) -> Expr:
+        """Through a cell of its own, since IronCalc makes an error of an overflow only there."""
+        return f.or_else(review.put_number(symbol, workings, label), WITHHELD)
 
     stack.line()
     line = stack.line()
@@ -136,8 +137,10 @@ def _put_measures(setup: Setup, stack: Stack, key: str, review: Review) -> dict[
     scores = {}
     for measure in measures:
         line = stack.line()
-        value = line.field(say(f"measure.{measure.name}.name"), shown(measure.symbol), style_of(measure))
-        scores[measure] = Score(value, line.put(shown(measure.baseline), style_of(measure)).fixed)
+        name, style = say(f"measure.{measure.name}.name"), style_of(measure)
+        value = line.field(name, shown(measure.symbol, name), style)
+        baseline = shown(measure.baseline, f"{name}: {say(baseline_key(setup.problem))}")
+        scores[measure] = Score(value, line.put(baseline, style).fixed)
     return scores
 
 
