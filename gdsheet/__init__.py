@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from gdsheet.classroom import exercise, grade
     from gdsheet.errors import GdsheetError, InputError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["GdsheetError", "InputError", "Result", "build", "exercise", "grade", "run"]
 
 _MODULES = {"GdsheetError": "errors", "InputError": "errors", "exercise": "classroom", "grade": "classroom"}

@@ -1,10 +1,12 @@
 import functools
+import gc
 import os
 
 import oracle
 import pytest
 from browsers import Tab, launch
 from hypothesis import HealthCheck, settings
+from threadpoolctl import threadpool_limits
 
 import gdsheet
 
@@ -14,9 +16,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-def pytest_xdist_auto_num_workers():
-    """One more than the cores, as tests often wait for a browser or for LibreOffice."""
-    return os.cpu_count() + 1
+def pytest_collection_finish():
+    """As the command does. Collecting cycles, and BLAS threads that compete, would slow every build."""
+    gc.freeze()
+    gc.set_threshold(200_000)
+    threadpool_limits(1)
 
 
 @pytest.hookimpl(wrapper=True)

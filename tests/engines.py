@@ -2,6 +2,7 @@
 
 import atexit
 import json
+import os
 import subprocess
 import tempfile
 from functools import cache
@@ -92,8 +93,8 @@ def uno_python():
 
 
 @cache
-def _running_office():
-    """Starting one takes longer than most jobs, so each process keeps its own."""
+def _running_office(locale):
+    """Starting one takes longer than most jobs, so each process keeps one for each locale."""
     words = [uno_python(), Path(__file__).with_name("uno_edits.py"), find_office()]
     process = subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
     atexit.register(process.communicate)
@@ -104,7 +105,8 @@ def edit_in_office(path, edits, read):
     """After each edit (see uno_edits.py), the values of the names in `read` and the seconds it took."""
     if uno_python() is None:
         pytest.skip("LibreOffice's Python bridge is not installed")
-    office, job = _running_office(), {"file": str(Path(path).resolve()), "edits": edits, "read": read}
+    office = _running_office(os.environ.get("LC_ALL"))
+    job = {"file": str(Path(path).resolve()), "edits": edits, "read": read}
     print(json.dumps(job), file=office.stdin, flush=True)
     if not (reply := office.stdout.readline()):
         _running_office.cache_clear()

@@ -1,13 +1,12 @@
 """The docs tell the truth: their commands run, their links lead somewhere, and the reference is complete."""
 
 import re
-import shlex
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from examples import run_commands
 
 import gdsheet
 from gdsheet.algebra.functions import TYPED_FUNCTIONS
@@ -26,16 +25,12 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize("page", sorted(page for page in PAGES if blocks(page, "(?:console|python)")))
-def test_examples_run(page, tmp_path):
-    shutil.copytree(ROOT / "docs/examples", tmp_path / "docs/examples")
-    commands = [
-        ["-m", *shlex.split(line, comments=True)]
-        for block in blocks(page, "console")
-        for line in block.splitlines()
-    ]
-    for words in commands + [["-c", block] for block in blocks(page, "python")]:
-        done = subprocess.run([sys.executable, *words], cwd=tmp_path, capture_output=True)
-        assert done.returncode == 0, (words, done.stderr.decode(errors="replace"))
+def test_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run_commands(line for block in blocks(page, "console") for line in block.splitlines())
+    for block in blocks(page, "python"):
+        done = subprocess.run([sys.executable, "-c", block], capture_output=True)
+        assert done.returncode == 0, done.stderr.decode(errors="replace")
 
 
 def test_the_example_lesson_file_builds(tmp_path):

@@ -1,15 +1,12 @@
 """What release 0.1.0 wrote still opens, and the commands of its docs still run."""
 
 import json
-import shlex
-import shutil
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
+from examples import run_commands
 
 import gdsheet
-from gdsheet.cli import commands
 
 # Written by release 0.1.0, these stand for what users have stored. Never regenerate them.
 STORED = Path(__file__).with_name("release-0.1")
@@ -23,8 +20,5 @@ def test_a_lesson_file_gives_the_run_that_it_gave(name, loss):
 
 @pytest.mark.parametrize("page", PAGES, ids=["readme", "readme-ja", "classroom", "guide"])
 def test_the_commands_run(page, tmp_path, monkeypatch):
-    shutil.copytree(STORED.parents[1] / "docs/examples", tmp_path / "docs/examples")
     monkeypatch.chdir(tmp_path)
-    for line in page.splitlines():
-        done = CliRunner().invoke(commands.gdsheet, shlex.split(line)[1:], catch_exceptions=False)
-        assert done.exit_code == 0, (line, done.output)
+    run_commands(page.splitlines())

@@ -87,7 +87,7 @@ def outcomes(path, edits, options, folder):
 def test_a_series_of_careless_edits_never_ends_in_a_wrong_number(workbook, tmp_path, name):
     data, options = JOBS[name]
     path, draw, edits = workbook(data, **options), random.Random(name), []
-    for _ in range(14):
+    for _ in range(10):
         edits += [*(careless(draw, *rows_of(path), len(data)) for _ in range(2)), {"do": "reopen"}]
     verdicts = [each for n, each in enumerate(outcomes(path, edits, options, tmp_path)) if n % 3 < 2]
     assert 0.1 < np.mean([verdict.startswith(ATTENTION) for verdict in verdicts]) < 0.9

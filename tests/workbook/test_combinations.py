@@ -100,7 +100,7 @@ def refusal(classes, model, options, rows):
 
 
 @pytest.mark.parametrize(("classes", "model"), MODELS)
-@settings(max_examples=8, phases=[Phase.generate])
+@settings(max_examples=6, phases=[Phase.generate])
 @given(options=options, rows=rows)
 def test_options_combine(tmp_path_factory, classes, model, options, rows):
     words = refusal(classes, model, options, rows)

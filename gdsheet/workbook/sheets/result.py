@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gdsheet.algebra.arrays import Tensor, is_array
-from gdsheet.algebra.axes import ROW
+from gdsheet.algebra.axes import ROW, total, with_sums
 from gdsheet.algebra.expression import Expr, Sym
 from gdsheet.program.course import FIRST_LOSS
 from gdsheet.program.generalisation import TEST_LOSS
@@ -126,8 +126,11 @@ def _put_measures(setup: Setup, stack: Stack, key: str, review: Review) -> dict[
     review.put([used for symbol in wanted for used in review.program.uses(symbol)], workings)
 
     def shown(symbol: Sym, label: str) -> Expr:
-        """Through a cell of its own, since IronCalc makes an error of an overflow only there."""
-        return f.or_else(review.put_number(symbol, workings, label), WITHHELD)
+        """Each Σ has a cell of its own, since only there does IronCalc make an error of an overflow."""
+        expr = with_sums(
+            review.program[symbol], lambda body: workings.field(f"Σ: {label}", review.formula(total(body)))
+        )
+        return f.or_else(review.formula(expr), WITHHELD)
 
     stack.line()
     line = stack.line()
@@ -139,7 +142,7 @@ def _put_measures(setup: Setup, stack: Stack, key: str, review: Review) -> dict[
         line = stack.line()
         name, style = say(f"measure.{measure.name}.name"), style_of(measure)
         value = line.field(name, shown(measure.symbol, name), style)
-        baseline = shown(measure.baseline, f"{name}: {say(baseline_key(setup.problem))}")
+        baseline = shown(measure.baseline, f"{name} ({say(baseline_key(setup.problem))})")
         scores[measure] = Score(value, line.put(baseline, style).fixed)
     return scores
 
