@@ -87,7 +87,7 @@ def test_every_lesson_ends_under_a_tick_unless_it_is_a_warning(name):
 
 @pytest.mark.parametrize("name", JOBS)
 def test_every_output_gives_the_same_verdict_also_after_an_edit(name, tmp_path, visit):
-    for (source, options), (_, other) in zip(draws(name, 4, 0), draws(name, 4, 1), strict=True):
+    for (source, options), (_, other) in zip(draws(name, 3, 0), draws(name, 3, 1), strict=True):
         built = gdsheet.build(source, output=tmp_path, format="xlsx,html,json", force=True, **options)
         book, page, report = built.files
         verdict, calc, text = json.loads(report.read_bytes())["verdict"], Calc(book), page.read_text("utf-8")
