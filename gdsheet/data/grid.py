@@ -52,16 +52,19 @@ def table_from_rows(
     check_row_count(len(body), max_rows, source)
     if separator:
         header = _line_up(header, body, separator, source)
+    skipped = np.setdiff1d(found.lines[1 if header_row else start :], body.lines, assume_unique=True)
+    columns, lines = _columns(header, body), body.lines
+    del found, body, layout  # a second copy of every cell
+    if header is None:
+        columns[0].role = key_kind(columns)
     return Table(
         source,
-        _columns(header, body),
-        body.lines,
+        columns,
+        lines,
         decimal=decimal,
         # A program that separates by commas or spaces writes decimal points.
         usual_decimal="." if separator in (",", SPACES, ALIGNED) else None,
-        skipped=np.setdiff1d(
-            found.lines[1 if header_row else start :], body.lines, assume_unique=True
-        ).tolist(),
+        skipped=skipped.tolist(),
     )
 
 
@@ -106,5 +109,4 @@ def _columns(header: Header | None, body: PackedRows) -> list[Column]:
     if header is None:
         for position, column in enumerate(columns, 1):
             column.heading = f"x{position}" if position < len(columns) else "y"
-        columns[0].role = key_kind(columns)
     return columns

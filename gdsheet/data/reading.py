@@ -45,6 +45,7 @@ def read_table(
     is_prose = prose is not None and plain(text.lstrip().partition("\n")[0].strip('\r" ')) == plain(prose)
     separator = delimited.NO_SEPARATOR if is_prose else delimited.find_separator(text)
     rows = delimited.read_rows(text, separator, path.name)
+    del text  # the reader has its own copy
     if separator in (delimited.SPACES, delimited.ALIGNED):
         rows = spaced.table_rows(rows, path.name, header_row)
     return table_from_rows(

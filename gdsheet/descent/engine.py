@@ -35,7 +35,7 @@ from gdsheet.program.step import step_of
 History = Mapping[Sym, Array]  # the parameters, the loss, the gradient and the optimiser's state, by step
 
 # Past this many rows, a least-squares table is first boiled down to a row per parameter.
-LONG_TABLE = 1000
+LONG_TABLE = 500
 
 
 def batches(problem: Problem) -> Iterator[Indices]:

@@ -21,8 +21,8 @@ from gdsheet.workbook.xlsx.rows_xml import escape, legal_text, numerals, rows_xm
 
 # A fixed date, so that the same input gives the same bytes.
 _DATE = (2020, 1, 1, 0, 0, 0)
-# Of zlib's 9. The second saves a sixth of the size, and takes eight times as long.
-QUICK, SMALL = 1, 8
+# Of zlib's 9. The second saves a fifth of the size, and takes five times as long.
+QUICK, SMALL = 1, 7
 _LARGE = 30_000  # cells, past which a second thread pays for itself
 _FONT_ORDER = ["b", "i", "sz", "color", "name", "family", "charset", "scheme"]
 
