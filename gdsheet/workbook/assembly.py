@@ -39,7 +39,7 @@ from gdsheet.workbook.sheets.marks import Marks
 from gdsheet.workbook.sheets.start import Findings, Start
 from gdsheet.workbook.styles import NOTE
 from gdsheet.workbook.sums import FromProducts, InOneCell, Sums
-from gdsheet.workbook.xlsx.package import QUICK, SMALL, Package
+from gdsheet.workbook.xlsx.package import Package
 
 _TABS = ("start", "data", "steps", "descent", "inspect", "surface", "compare", "result")
 _FEW_PARAMETERS, _PRINTED_ROWS = 6, 85
@@ -140,7 +140,7 @@ class _Assembly:
         names = {key: sheet.name for key, sheet in setup.tabs.items()}
         # A network's file is large. A deeper model's or a long table's is slow enough to write as it is.
         is_dense = setup.problem.is_layered and not setup.problem.settings.is_layered
-        package = Package(setup.book, SMALL if is_dense and setup.book.formulas <= HEAVY else QUICK)
+        package = Package(setup.book, is_squeezed=is_dense and setup.book.formulas <= HEAVY)
         return Workbook(package, Addresses(partial(address_in, setup, main), names))
 
 

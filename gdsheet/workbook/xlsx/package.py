@@ -21,8 +21,9 @@ from gdsheet.workbook.xlsx.rows_xml import escape, legal_text, numerals, rows_xm
 
 # A fixed date, so that the same input gives the same bytes.
 _DATE = (2020, 1, 1, 0, 0, 0)
-# Of zlib's 9. The second saves a fifth of the size, and takes five times as long.
-QUICK, SMALL = 1, 7
+# Of zlib's 9. The seventh saves a fifth of the size, and takes five times as long as the first.
+_QUICK, _SMALL, _SMALLEST = 1, 7, 8
+_TALL = 10_000  # rows, past which the eighth's last 1% would take seconds
 _LARGE = 30_000  # cells, past which a second thread pays for itself
 _FONT_ORDER = ["b", "i", "sz", "color", "name", "family", "charset", "scheme"]
 
@@ -30,8 +31,8 @@ _FONT_ORDER = ["b", "i", "sz", "color", "name", "family", "charset", "scheme"]
 class Package:
     """A finished book, which can be written any number of times."""
 
-    def __init__(self, book: Book, effort: int = QUICK) -> None:
-        self.book, self._effort = book, effort
+    def __init__(self, book: Book, *, is_squeezed: bool = False) -> None:
+        self.book, self._is_squeezed = book, is_squeezed
         dress(book)
         self._print_areas = {sheet: sheet.settings.print_area for sheet in book.sheets}
         properties = book.package.properties
@@ -50,15 +51,21 @@ class Package:
         sheets = {sheet.settings.path.lstrip("/"): sheet for sheet in self.book.sheets}
         with (
             zipfile.ZipFile(shell) as source,
-            zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=self._effort) as target,
+            zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as target,
         ):
             for name in source.namelist():
                 xml = source.read(name).decode()
                 chunks = (
                     _sheet(xml, sheets[name]) if name in sheets else [self._completed(name, xml).encode()]
                 )
+                target.compresslevel = self._effort(sheets.get(name))
                 with target.open(name, "w") as part:  # dated 1980, whenever it is written
                     _deflate(part, chunks, threaded=name in sheets and _is_large(sheets[name]))
+
+    def _effort(self, sheet: Sheet | None) -> int:
+        if not self._is_squeezed:
+            return _QUICK
+        return _SMALL if sheet and sheet.last_row > _TALL else _SMALLEST
 
     def _completed(self, name: str, xml: str) -> str:
         if name.startswith("xl/charts/"):
