@@ -180,13 +180,11 @@ def test_stopping_where_an_overfit_run_says_lowers_the_test_loss():
     assert told >= 10
 
 
-@pytest.mark.parametrize("steps", [10, 20, 50, 100])
-def test_a_sum_overfits_just_when_its_mean_does(steps):
-    mean = gdsheet.run("overfit", steps=steps, test_rows=4)
-    summed = gdsheet.run(
-        "overfit", steps=steps, test_rows=4, loss="sse", learning_rate=mean.learning_rate / 14
-    )
-    assert summed.to_dict()["reason"] == mean.to_dict()["reason"]
+@pytest.mark.parametrize(("steps", "reason"), [(300, "test-levelled"), (900, "overfits")])
+def test_a_summed_loss_is_judged_as_its_mean_is(steps, reason):
+    for loss, rate in (("mse", 0.1), ("sse", 0.1 / 15)):
+        run = gdsheet.run("overfit", steps=steps, test_rows=3, loss=loss, learning_rate=rate)
+        assert run.to_dict()["reason"] == reason
 
 
 def test_a_run_whose_training_loss_rose_too_is_not_said_to_overfit():
