@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import tempfile
+import threading
 from functools import cache
 from pathlib import Path
 
@@ -108,9 +109,14 @@ def edit_in_office(path, edits, read):
     office = _running_office(os.environ.get("LC_ALL"))
     job = {"file": str(Path(path).resolve()), "edits": edits, "read": read}
     print(json.dumps(job), file=office.stdin, flush=True)
-    if not (reply := office.stdout.readline()):
+    (patience := threading.Timer(900, office.kill)).start()
+    try:
+        reply = office.stdout.readline()
+    finally:
+        patience.cancel()
+    if not reply:
         _running_office.cache_clear()
-        pytest.fail("LibreOffice stopped")
+        pytest.fail("LibreOffice stopped, or took too long")
     return json.loads(reply)
 
 
