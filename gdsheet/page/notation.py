@@ -65,7 +65,7 @@ class Notation:
             names[column.symbol] = primed(printer.operand(column.term, ATOM))
             names[column.mean] = subscripted("<mi>μ</mi>", printer(column.term))
             names[column.spread] = subscripted("<mi>σ</mi>", printer(column.term))
-        names |= _names_of_targets(problem, taken, printer)
+        names |= _names_of_targets(problem, short, taken, printer)
         # The one value that scaling can add is a network's output, counted in round units.
         for counted in problem.model.definitions.keys() - model.definitions.keys():
             if counted.kind == Kind.VALUE:
@@ -144,9 +144,11 @@ def _elided(expr: Expr) -> Expr:
     )
 
 
-def _names_of_targets(problem: Problem, taken: set[str], printer: MathMLPrinter) -> dict[Sym, str]:
+def _names_of_targets(
+    problem: Problem, short: Mapping[Sym, str], taken: set[str], printer: MathMLPrinter
+) -> dict[Sym, str]:
     """Each target's prediction, residual, sum and δ, by letters that the model has not `taken`."""
-    model, short, names = problem.original, abbreviations(problem), {}
+    model, names = problem.original, {}
     indicators = problem.dataset.indicators
     for target in model.targets:
         if target in short:

@@ -51,10 +51,6 @@ def _right(actual: Sym, predicted: Expr) -> Expr:
     return if_error(total(equal(actual, predicted)), 0)
 
 
-def _hits(actual: Sym, predicted: Expr) -> Expr:
-    return total(equal(actual, 2) * equal(predicted, 2))
-
-
 # These take a target and its residual. Several targets are averaged, as in scikit-learn.
 OF_NUMBERS = (
     Measure("r2", "r_squared", _r_squared),
@@ -65,8 +61,8 @@ ACCURACY = Measure("accuracy", "accuracy", lambda a, p: _right(a, p) / ROWS, is_
 OF_CLASSES = (ACCURACY,)
 OF_TWO_CLASSES = (
     *OF_CLASSES,
-    Measure("precision", "precision", lambda a, p: _hits(a, p) / total(equal(p, 2)), is_share=True),
-    Measure("recall", "recall", lambda a, p: _hits(a, p) / total(equal(a, 2)), is_share=True),
+    Measure("precision", "precision", lambda _, p: confusion(2, 2, p) / total(equal(p, 2)), is_share=True),
+    Measure("recall", "recall", lambda a, p: confusion(2, 2, p) / total(equal(a, 2)), is_share=True),
 )
 MEASURES = (*OF_NUMBERS, *OF_TWO_CLASSES)
 
@@ -83,9 +79,9 @@ def target_mean(target: Sym) -> Sym:
     return Sym(Kind.MEASURE, "target_mean", target.name)
 
 
-def confusion(actual: int, predicted: int) -> Expr:
+def confusion(actual: int, predicted: int, said: Expr = PREDICTED_CLASS) -> Expr:
     """How many rows of one class are put into another."""
-    return total(equal(ACTUAL_CLASS, actual) * equal(PREDICTED_CLASS, predicted))
+    return total(equal(ACTUAL_CLASS, actual) * equal(said, predicted))
 
 
 def baseline(recipe: Recipe) -> Iterator[Equation]:

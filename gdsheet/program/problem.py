@@ -276,9 +276,6 @@ class Problem:
     def unscaled(self) -> "Problem":
         return replace(self, scaling=Scaling(self.original)) if self.scaling.conversions else self
 
-    def scaling_would_help(self) -> bool:
-        return self._would_crawl
-
     @cached_property
-    def _would_crawl(self) -> bool:
+    def scaling_would_help(self) -> bool:
         return would_crawl(self._standard_scaling, self.known(), linear=self.design is not None)

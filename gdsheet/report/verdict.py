@@ -69,7 +69,7 @@ def _for_a_poor_run(run: Run) -> Iterator[Message]:
     elif (
         problem.rows
         and not (problem.is_curve or problem.scaling.columns or problem.settings.is_layered)
-        and problem.scaling_would_help()
+        and problem.scaling_would_help
     ):
         yield Message("remedy.unscaled")
     elif curvatures is not None and _SETTLING * curvatures[0] / curvatures[-1] > STEP_COUNTS[-1]:

@@ -13,6 +13,7 @@ from gdsheet.descent.posing.reading import DEFAULT_ACTIVATION
 from gdsheet.descent.run import Run
 from gdsheet.locales import Catalogue, first_few
 from gdsheet.program.measures import Measure
+from gdsheet.program.network import Stage
 from gdsheet.program.network.model import LayeredModel
 from gdsheet.program.network.notation import equation_in_text
 from gdsheet.program.network.pictures import takes
@@ -152,3 +153,7 @@ def penalty_units(problem: Problem, say: Catalogue) -> str:
 
 def contender_name(run: Run, say: Catalogue) -> str:
     return f"{say(f'optimizer.{run.optimizer.name}.name')}, {run.problem.settings.rate_symbol} = {run.rate:g}"
+
+
+def layer_name(stage: Stage, say: Catalogue) -> str:
+    return say("bands.layer", number=stage.number, name=say(f"layer.{stage.name}.name"))

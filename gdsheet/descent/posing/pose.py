@@ -52,7 +52,7 @@ def pose(table: Table | None, settings: Settings) -> Problem:
     )
     linear = model.is_linear(model.scores if problem.classes else problem.link.outputs(model), problem.free)
     searchable = problem.is_searchable
-    if settings.scale == "standard" or (may_scale and not searchable and problem.scaling_would_help()):
+    if settings.scale == "standard" or (may_scale and not searchable and problem.scaling_would_help):
         problem = problem.standardised()
     if not linear:
         problem = replace(problem, start=seeded_start(model, settings.seed) | given)

@@ -16,6 +16,7 @@ from gdsheet.program.network.pictures import takes, with_role
 from gdsheet.program.network.sentences import Sentences
 from gdsheet.program.network.training import LayeredRecipe
 from gdsheet.program.recipe import LOSS, ROW_LOSS, ROWS
+from gdsheet.report.wording import layer_name
 
 
 def forwards(page: Page) -> Blocks:
@@ -124,8 +125,7 @@ def _in_arrays(page: Page) -> tuple[Page, LayeredRecipe]:
 
 
 def _heading(page: Page, stage: Stage) -> Heading:
-    say = page.catalogue
-    return Heading(say("bands.layer", number=stage.number, name=say(f"layer.{stage.name}.name")))
+    return Heading(layer_name(stage, page.catalogue))
 
 
 def _line(page: Page, equation: Equation, remark: str = "") -> Line:

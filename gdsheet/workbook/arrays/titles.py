@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from gdsheet.algebra.arrays import Tensor
 from gdsheet.algebra.expression import Equation, Kind, Sym
-from gdsheet.locales import Catalogue
 from gdsheet.program.network import Stage
 from gdsheet.program.network.footprint import Footprint, footprint, in_a_line
 from gdsheet.program.network.notation import array_text, as_matrices
+from gdsheet.report.wording import layer_name
 from gdsheet.workbook.arrays.shelves import FOR_NUMBERS, FOR_PIXELS
 from gdsheet.workbook.styles import Role
 from gdsheet.workbook.words import ROLES, Words
@@ -23,10 +23,6 @@ _COLUMNS = {
     Kind.DELTA: "delta",
     Kind.ROW_MEASURE: "counted",
 }
-
-
-def layer_name(stage: Stage, say: Catalogue) -> str:
-    return say("bands.layer", number=stage.number, name=say(f"layer.{stage.name}.name"))
 
 
 class Titles:

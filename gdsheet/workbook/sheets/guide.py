@@ -11,10 +11,9 @@ from gdsheet.methods.optimizers import GRADIENT
 from gdsheet.program.measures import PREDICTED_CLASS
 from gdsheet.program.network.model import LayeredModel
 from gdsheet.program.recipe import ROW_LOSS
-from gdsheet.report.wording import model_lines, over_rows, penalty_units, units_text
+from gdsheet.report.wording import layer_name, model_lines, over_rows, penalty_units, units_text
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.arrays.passes import through_layers
-from gdsheet.workbook.arrays.titles import layer_name
 from gdsheet.workbook.cells import Cell, Scope
 from gdsheet.workbook.sheets.figures import Points
 from gdsheet.workbook.sheets.panel import Panel
