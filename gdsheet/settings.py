@@ -4,7 +4,7 @@ import math
 import re
 import shlex
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -259,6 +259,9 @@ class Settings:
     )
     needs: tuple[str, ...] = _option(_list_of(_text), "lesson", default=(), example='["line"]')
     order: int | None = _option(_whole(0, 10_000), "lesson", example="10")
+
+    def but(self, **changes: Any) -> "Settings":
+        return replace(self, **changes)
 
     @property
     def constants(self) -> dict[str, float]:

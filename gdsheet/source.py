@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from gdsheet import limits
 from gdsheet.data import Table, read_table, table_from_columns
@@ -14,8 +15,7 @@ from gdsheet.locales import DEFAULT_LANGUAGE
 from gdsheet.settings import Settings, combine, read_options
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(Struct, frozen=True):
     stem: str  # of the files to write
     table: Table | None  # a function to minimise has none
     settings: Settings

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, fields
 from enum import StrEnum, auto
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple
+
+from msgspec import Struct
 
 
 class Kind(StrEnum):
@@ -47,8 +48,8 @@ class Kind(StrEnum):
     PARAMETER_MEASURE = auto()
 
 
-class Expr:
-    __slots__ = ()
+class Expr(Struct, frozen=True, cache_hash=True):
+    """A Struct is made, compared and hashed several times as fast as a dataclass."""
 
     def __add__(self, other: Operand) -> Expr:
         return _chain("add", self, wrap(other))
@@ -84,35 +85,19 @@ class Expr:
 Operand = Expr | float
 
 
-@dataclass(frozen=True, slots=True)
-class Num(Expr):
+class Num(Expr, frozen=True):
     """A number that is not negative: a minus sign is an operation."""
 
     value: float
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Sym(Expr):
-    """Equal symbols are one object, which makes the many look-ups by symbol several times quicker."""
-
+class Sym(Expr, frozen=True):
     kind: Kind
     name: str = ""
     owner: str = ""  # the parameter that an optimiser's state belongs to
 
-    def __new__(cls, kind: Kind, name: str = "", owner: str = "", *_: object, **__: object) -> Self:
-        made = object.__new__(cls)
-        # A subclass has more fields, and compares by them.
-        return _SYMBOLS.setdefault((kind, name, owner), made) if cls is Sym else made
 
-    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
-        return type(self), tuple(getattr(self, each.name) for each in fields(self))
-
-
-_SYMBOLS: dict[tuple[Kind, str, str], Any] = {}
-
-
-@dataclass(frozen=True, slots=True)
-class Op(Expr):
+class Op(Expr, frozen=True):
     """`add` and `mul` of two or more arguments, `neg`, `div`, `pow`, one of `FUNCTIONS`, or of `axes`."""
 
     name: str

@@ -1,13 +1,13 @@
 """Every function, beside its derivative and its spelling in each target. A new function is one entry."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from gdsheet.algebra.expression import ZERO, Expr, Op, call
 
 
-@dataclass(frozen=True)
-class Function:
+class Function(Struct, frozen=True):
     """Templates take the arguments as {0}, as {1} with brackets if need be, or one by one from {2} on."""
 
     numpy: str

@@ -1,13 +1,14 @@
 """Expressions as numpy code. Only numbers and names of our own making reach the compiler."""
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache, reduce
+from functools import cache, lru_cache, reduce
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gdsheet.algebra.expression import Equation, Expr, Num, Op, Sym, is_op
+from gdsheet.algebra.expression import Equation, Expr, Kind, Num, Op, Sym
 from gdsheet.algebra.functions import Function
 from gdsheet.algebra.printer import Printer
 
@@ -17,6 +18,7 @@ Numbers = Array | float
 Prepared = Callable[[Mapping[Sym, Numbers]], Array]
 
 _ALONG_AXES = {"sum": "summed({})", "stack": "np.array(({},))", "at": "looked_up({})"}
+_MAY_OVERFLOW = {"exp", "ln", "pow", "div"}
 
 
 class NumpyPrinter(Printer):
@@ -44,14 +46,6 @@ class NumpyPrinter(Printer):
         return super().function(name, args)
 
 
-class _StrictPrinter(NumpyPrinter):
-    """In a spreadsheet an overflow stays an error, even in 1/(1 + exp(800))."""
-
-    def __call__(self, expr: Expr) -> str:
-        code = super().__call__(expr)
-        return f"finite({code})" if is_op(expr, "exp", "ln", "pow", "div") else code
-
-
 def _all_numbers(expr: Expr) -> bool:
     return all(map(_all_numbers, expr.args)) if isinstance(expr, Op) else isinstance(expr, Num)
 
@@ -77,7 +71,6 @@ _HELPERS: dict[str, Any] = {
     "np": np,
     "reduce": reduce,
     "summed": _summed,
-    "finite": lambda x: x + (x - x),
     "looked_up": lambda array, position: array[int(position)],
     "least": _least,
     "first_at_most": _first_at_most,
@@ -97,18 +90,27 @@ def compiled(source: str) -> Callable[..., Any]:
     return function
 
 
+@cache
+def _operation(name: str, count: int) -> Callable[..., Any]:
+    arguments = [Sym(Kind.VALUE, f"a{place}") for place in range(count)]
+    code = NumpyPrinter(attrgetter("name"))(Op(name, tuple(arguments)))
+    return compiled(f"def f({','.join(each.name for each in arguments)}): return {code}")
+
+
 def evaluate(expr: Expr, value_of: Callable[[Any], Any], *, strict: bool = False) -> Any:
-    """The value of an expression, given each leaf's. With `strict`, an infinity on the way gives NaN."""
-    values: list[Any] = []
+    """The value of an expression, given each leaf's. Used once, it is quicker to walk than to compile.
 
-    def name(leaf: Expr) -> str:
-        values.append(np.asarray(value_of(leaf), dtype=float))
-        return f"v[{len(values) - 1}]"
+    With `strict` an overflow stays an error, as it does in a spreadsheet even in 1/(1 + exp(800)).
+    """
 
-    printer = _StrictPrinter(name) if strict else NumpyPrinter(name)
-    function = compiled(f"def f(v): return {printer(expr)}")
+    def value(node: Expr) -> Any:
+        if not isinstance(node, Op):
+            return np.float64(node.value) if isinstance(node, Num) else np.asarray(value_of(node), float)[()]
+        result = _operation(node.name, len(node.args))(*map(value, node.args))
+        return result + (result - result) if strict and node.name in _MAY_OVERFLOW else result
+
     with np.errstate(all="ignore"):
-        return function(values)
+        return value(expr)
 
 
 def prepared(expr: Expr) -> Prepared:

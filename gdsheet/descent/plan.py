@@ -5,9 +5,11 @@ Every output follows this plan, so that all show the same run. Costs are read of
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from gdsheet import limits
 from gdsheet.algebra.arrays import Tensor, fused
@@ -63,8 +65,7 @@ class Way(Enum):
     PRODUCTS = auto()  # from XᵀX and Xᵀy, at a cost that does not grow with the rows
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(Struct, frozen=True, dict=True):
     problem: Problem
 
     @property
@@ -289,7 +290,7 @@ def in_batches_if_needed(problem: Problem) -> Problem:
     chosen = settings.batch_size or settings.learning_rate or settings.spare_rows or requested_steps(problem)
     if chosen or problem.rows <= _FEW_STEPS or plan.is_compact or plan.affordable_steps >= _FEW_STEPS:
         return problem
-    return replace(problem, settings=replace(settings, batch_size=_BATCH))
+    return replace(problem, settings=settings.but(batch_size=_BATCH))
 
 
 def _in_batches_that_fit(problem: Problem) -> Problem:
@@ -298,4 +299,4 @@ def _in_batches_that_fit(problem: Problem) -> Problem:
     if plan.numbers(steps) <= HEAVY:
         return problem
     size = next((size for size in (64, 32, 16) if plan.block(size) * _FEW_STEPS * 2 <= HEAVY), _SMALL_BATCH)
-    return replace(problem, settings=replace(problem.settings, batch_size=size))
+    return replace(problem, settings=problem.settings.but(batch_size=size))

@@ -1,11 +1,12 @@
 """A finished run."""
 
-from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from gdsheet.algebra.axes import trail
 from gdsheet.algebra.expression import UNIT, Carry, Sym
@@ -35,8 +36,7 @@ def marks(problem: Problem, steps: int) -> Indices:
     return np.append(np.arange(0, steps, problem.steps_per_epoch), steps)
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(Struct, frozen=True, dict=True):
     """Step 0 is the start, and step k is the state after k updates."""
 
     landscape: Landscape

@@ -1,9 +1,9 @@
 """The optimisers as the settings have them: with their constants, and a schedule for the rate."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
 
 from gdsheet.algebra.expression import Expr, Kind, Sym, substitute, symbols, wrap
 from gdsheet.algebra.parser import parse_formula
@@ -15,8 +15,7 @@ from gdsheet.settings import Settings
 _LENGTH = Sym(Kind.CONSTANT, "steps")
 
 
-@dataclass(frozen=True)
-class Scheduling:
+class Scheduling(Struct, frozen=True, dict=True):
     settings: Settings
 
     @cached_property

@@ -1,14 +1,14 @@
 """Every loss. A new one is one entry: the recipe differentiates it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from gdsheet.algebra.expression import Expr, call
 from gdsheet.methods.constants import constant
 
 
-@dataclass(frozen=True)
-class Loss:
+class Loss(Struct, frozen=True):
     """A row's loss comes `of_residual`, or else from the score that a `link` turns into a probability."""
 
     name: str

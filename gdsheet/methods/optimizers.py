@@ -1,7 +1,9 @@
 """Every optimiser, as equations, with PyTorch's definitions and constants. A new one is one entry."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from gdsheet.algebra.axes import for_member, member
 from gdsheet.algebra.expression import (
@@ -28,8 +30,7 @@ PARAMETERS, START, GRADIENT = Sym(Kind.PARAMETER), Sym(Kind.START), Sym(Kind.GRA
 UPDATE, NEXT = Sym(Kind.UPDATE), Sym(Kind.NEXT)
 
 
-@dataclass(frozen=True)
-class Optimizer:
+class Optimizer(Struct, frozen=True):
     """Rules for all parameters at once. Given one parameter, `rules` and `carries` speak of it alone."""
 
     name: str

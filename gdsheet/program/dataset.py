@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct, field
 from numpy.typing import NDArray
 
 from gdsheet import limits
@@ -40,8 +40,7 @@ def indicator(column: str, label: str) -> Sym:
     return Sym(Kind.DATA, f"{column}={label}")
 
 
-@dataclass(frozen=True)
-class Dataset:
+class Dataset(Struct, frozen=True, dict=True):
     """Training rows come first, then test rows."""
 
     source: str

@@ -1,7 +1,6 @@
 """A function with no table. It is a problem without rows, whose objective is the function itself."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -29,8 +28,7 @@ def on_grid(parameter: Sym) -> Sym:
     return of(Kind.DATA, parameter)
 
 
-@dataclass(frozen=True)
-class FunctionProblem(Problem):
+class FunctionProblem(Problem, frozen=True, dict=True):
     """Its table and its model are empty."""
 
     function: Expr = ZERO

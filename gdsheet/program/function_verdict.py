@@ -1,7 +1,6 @@
 """The verdict on the descent of a function. Unlike a table's loss, it may be negative or have no bottom."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from gdsheet.algebra.axes import PARAMETER, at, least, member, stack, total, trail
 from gdsheet.algebra.derivative import derivative
@@ -23,8 +22,7 @@ _BEGAN, _SLOPE, _BEND, _BEST, _IS_FLAT, _IS_CLOSE = (
 )
 
 
-@dataclass(frozen=True)
-class FunctionVerdict(Verdict):
+class FunctionVerdict(Verdict, frozen=True):
     """The landmark `optimum` is the lowest point that a search found; `escape` says that there is none."""
 
     @property

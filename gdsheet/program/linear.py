@@ -1,10 +1,10 @@
 """Models that are linear in their parameters, whose optimum and curvature can be worked out exactly."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from gdsheet.algebra.derivative import derivatives
 from gdsheet.algebra.expression import ONE, ZERO, Expr, Sym, substitute
@@ -33,8 +33,7 @@ class Form(NamedTuple):
         return add(self.actual, neg(self.offset))
 
 
-@dataclass(frozen=True)
-class Design:
+class Design(Struct, frozen=True):
     forms: Sequence[Form]
     intercept: Sym | None
 

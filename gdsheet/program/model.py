@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations_with_replacement
+
+from msgspec import Struct
 
 from gdsheet.algebra.expression import (
     Equation,
@@ -29,8 +30,7 @@ SOFTMAX_TOTAL = Sym(Kind.VALUE, "S")
 INLINE_LIMIT = 4000
 
 
-@dataclass(frozen=True)
-class Model:
+class Model(Struct, frozen=True, dict=True):
     """What goes into an activation has a name of its own, u(h), because that is where δ belongs."""
 
     equations: tuple[Equation, ...]

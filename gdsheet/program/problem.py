@@ -1,10 +1,11 @@
 """A problem: data, a model, a loss and a start, with everything that follows from them alone."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from gdsheet.algebra.axes import PARAMETER, ROW, of
 from gdsheet.algebra.expression import ONE, Equation, Kind, Sym, is_op, symbols
@@ -32,8 +33,7 @@ _LONG_TABLE = 5000  # rows
 _CHUNK = 200_000  # numbers in one array, when many points are worked out together
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(Struct, frozen=True, dict=True):
     settings: Settings
     dataset: Dataset
     typed: Sequence[Equation]  # as the reader should see them

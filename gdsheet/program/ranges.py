@@ -1,8 +1,9 @@
 """A step's sums with no row written out: as one expression over whole columns, or as matrix products."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from gdsheet.algebra.axes import ROW, axis_of
 from gdsheet.algebra.expression import (
@@ -54,8 +55,7 @@ class Pull(NamedTuple):
     inputs: tuple[Expr, ...]
 
 
-@dataclass(frozen=True)
-class MatrixForm:
+class MatrixForm(Struct, frozen=True):
     """For a model whose outputs are linear in its parameters. The expressions name the `products`."""
 
     products: Mapping[Sym, Product]

@@ -7,8 +7,9 @@ row's term of the gradient, which for a linear model is residual × input.
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from gdsheet.algebra.axes import of, total, with_total
 from gdsheet.algebra.derivative import derivative, derivatives
@@ -40,8 +41,7 @@ COUNT = Equation(ROWS, total(ONE))
 SIGMA = Sym(Kind.VALUE, "Σ")  # stands in for a sum over the rows
 
 
-@dataclass(frozen=True)
-class Recipe:
+class Recipe(Struct, frozen=True, dict=True):
     """Everything that is worked out for one row, and how the rows add up."""
 
     model: Model

@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct, field
 
 from gdsheet.algebra.axes import total
 from gdsheet.algebra.derivative import derivative
@@ -65,8 +65,7 @@ class ScaledColumn(NamedTuple):
         return Equation(self.symbol, (self.term - self.mean if self.centred else self.term) / self.spread)
 
 
-@dataclass(frozen=True)
-class Scaling:
+class Scaling(Struct, frozen=True):
     """With no conversions, nothing is scaled."""
 
     model: Model

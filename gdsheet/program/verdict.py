@@ -4,10 +4,11 @@ A case gives advice only where the run shows that following it would lower the l
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from gdsheet.algebra.axes import total
 from gdsheet.algebra.expression import UNIT, ZERO, Equation, Expr, Kind, Sym, call, substitute
@@ -90,8 +91,7 @@ OUTCOMES = {
 Cases = Iterator[tuple[str, Expr]]
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(Struct, frozen=True, dict=True):
     """Given the last step's parameters, the rate, the trails and the landmarks, `program` works out CASE."""
 
     problem: Problem

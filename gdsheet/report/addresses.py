@@ -1,13 +1,13 @@
 """Where a run's numbers stand in its workbook, so that the page can name their cells."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from gdsheet.algebra.expression import Sym
 
 
-@dataclass(frozen=True)
-class Addresses:
+class Addresses(Struct, frozen=True):
     """`address(symbol, step, row)` gives text like `Steps!F8`, or None for a quantity that has no cell.
 
     `row` counts from 0 within the step's rows. Without it, a quantity of each row gives its whole range.

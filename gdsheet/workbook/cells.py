@@ -7,11 +7,11 @@ data rows, and a quantity of a whole step has length 1 there. NaN stands for an 
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 from openpyxl.utils import get_column_letter
 
@@ -27,11 +27,13 @@ _TINY = 2.3e-308
 _MARK = "\0"
 
 
-@dataclass(frozen=True, eq=False)
-class Reference(Expr):
+class _Anchorable(Expr, frozen=True, eq=False, kw_only=True):
+    anchored: bool = False
+
+
+class Reference(_Anchorable, frozen=True):
     sheet: str
     value: Value
-    anchored: bool = field(default=False, kw_only=True)
 
     @property
     def corners(self) -> Sequence[tuple[Rows, int]]:
@@ -56,8 +58,7 @@ class Reference(Expr):
         return address if self.sheet == home else f"{quoted(self.sheet)}!{address}"
 
 
-@dataclass(frozen=True, eq=False)
-class Cell(Reference):
+class Cell(Reference, frozen=True, eq=False):
     row: int
     column: int
 
@@ -66,8 +67,7 @@ class Cell(Reference):
         return [(self.row, self.column)]
 
 
-@dataclass(frozen=True, eq=False)
-class Area(Reference):
+class Area(Reference, frozen=True, eq=False):
     """A range, or one like it in every block."""
 
     first: tuple[Rows, int]
@@ -83,8 +83,7 @@ class Area(Reference):
         return replace(self, value=self.value[:, index], first=(row, self.first[1]), last=(row, self.last[1]))
 
 
-@dataclass(frozen=True, eq=False)
-class Cells(Reference):
+class Cells(Reference, frozen=True, eq=False):
     """Cells of one column. A formula that is filled down refers to each in turn."""
 
     rows: Indices
@@ -143,16 +142,14 @@ def side_by_side(columns: Sequence[Area]) -> Area:
     return replace(columns[0], value=np.stack([column.value for column in columns]), last=columns[-1].last)
 
 
-@dataclass(frozen=True, eq=False)
-class Name(Expr):
+class Name(Expr, frozen=True, eq=False):
     """A defined name. `Book.bind` says later where it lies."""
 
     name: str
     value: Value
 
 
-@dataclass(frozen=True, eq=False)
-class Call(Expr):
+class Call(Expr, frozen=True, eq=False, dict=True):
     """A spreadsheet function that the algebra does not have, with numpy's way to the same value."""
 
     template: str

@@ -1,11 +1,12 @@
 """Where everything stands. A sheet is a stack of blocks, and only this module counts rows and columns."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from gdsheet import limits
 from gdsheet.algebra.expression import Expr
@@ -31,8 +32,7 @@ class Heading(NamedTuple):
     width: float | None = None
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(Struct, frozen=True):
     """A cell that is set aside."""
 
     sheet: Sheet
@@ -61,8 +61,7 @@ class Place:
         return self.put(text, style)
 
 
-@dataclass(frozen=True, eq=False)
-class Places:
+class Places(Struct, frozen=True, eq=False):
     """Cells of one column that are set aside."""
 
     sheet: Sheet

@@ -1,6 +1,6 @@
 """A finished workbook, and where a run's numbers stand in it."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from gdsheet.algebra.axes import trailed
 from gdsheet.algebra.expression import Kind, Sym
@@ -11,8 +11,7 @@ from gdsheet.workbook.sheets.descent import Track
 from gdsheet.workbook.xlsx.package import Package
 
 
-@dataclass(frozen=True)
-class Workbook:
+class Workbook(Struct, frozen=True):
     package: Package
     addresses: Addresses
 

@@ -1,7 +1,8 @@
 """Equations as columns of rows, and a set of rows as the ranges that a Σ runs over."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from gdsheet.algebra.axes import ROW, axis_of, with_sums
 from gdsheet.algebra.expression import ONE, Expr, Kind, Num, Op, Sym, rewrite, substitute, symbols
@@ -33,8 +34,7 @@ def in_cells(expr: Expr, scope: Mapping[Sym, Expr], *, may_vanish: bool = False)
     return rewrite(expr, placed)
 
 
-@dataclass(frozen=True)
-class RowSet:
+class RowSet(Struct, frozen=True):
     """The training rows, the test rows, a batch or the rows not shown. Spare rows have a weight of 0."""
 
     range_of: Callable[[Sym], Expr]

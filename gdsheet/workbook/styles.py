@@ -1,8 +1,10 @@
 """One colour per role, the same on every sheet."""
 
-from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 INK, GREY, RULE = "1F2933", "616E7C", "CBD2D9"
 ROW_HEIGHT = 16.5
@@ -11,8 +13,7 @@ WITHHELD = "—"  # in place of a number that cannot be had
 LOGICAL = '"TRUE";"TRUE";"FALSE"'
 
 
-@dataclass(frozen=True)
-class Style:
+class Style(Struct, frozen=True, cache_hash=True):
     fill: str | None = None
     colour: str = INK
     size: float = 11

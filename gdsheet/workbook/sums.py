@@ -1,9 +1,10 @@
 """The ways to print a Σ over rows that are not written out. The plan chooses among them."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
+
+from msgspec import Struct
 
 from gdsheet.algebra.axes import of
 from gdsheet.algebra.expression import Expr, Kind, Sym, call
@@ -31,8 +32,7 @@ class Sums(Protocol):
         """Σ of the rows' terms: runs of neighbouring parameters, each with one formula for all."""
 
 
-@dataclass(frozen=True)
-class InOneCell:
+class InOneCell(Struct, frozen=True):
     """The whole model inside one SUMPRODUCT."""
 
     inlined: Mapping[Sym, Expr]
@@ -52,8 +52,7 @@ class InOneCell:
             )
 
 
-@dataclass(frozen=True)
-class ByMatrix:
+class ByMatrix(Struct, frozen=True):
     """The inputs as a matrix, so that a formula is as short for thirty of them as for one."""
 
     form: MatrixForm
@@ -98,8 +97,7 @@ class ByMatrix:
         return {**self.scope, **{symbol: multiplied(each) for symbol, each in self.form.products.items()}}
 
 
-@dataclass(frozen=True)
-class FromProducts:
+class FromProducts(Struct, frozen=True, dict=True):
     """Least squares from XᵀX, Xᵀy and yᵀy."""
 
     inputs: Sequence[Cells]  # XᵀX, a column at a time

@@ -5,7 +5,8 @@ from 0. Like any quantity, it may also run over the rows.
 """
 
 from collections.abc import Container, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+
+from msgspec.structs import replace
 
 from gdsheet.algebra.expression import (
     Equation,
@@ -23,11 +24,27 @@ from gdsheet.algebra.expression import (
 from gdsheet.algebra.simplify import coefficient, mul, number_of
 
 
-@dataclass(frozen=True, slots=True)
-class Axis(Sym):
+class _Described(Sym, frozen=True):
+    """Its further fields describe it, and play no part in telling it from others."""
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and (self.name, self.owner, self.kind) == (
+            other.name,
+            other.owner,
+            other.kind,
+        )
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+
+class Axis(_Described, frozen=True):
     """Its name is the letter of its index, and its owner tells it from others of that letter."""
 
-    labels: tuple[str, ...] = field(default=(), compare=False)
+    labels: tuple[str, ...] = ()
 
     @property
     def size(self) -> int:
@@ -40,13 +57,12 @@ def axis(letter: str, owner: object, labels: int | Iterable[str]) -> Axis:
     return Axis(Kind.AXIS, letter, str(owner), tuple(names))
 
 
-@dataclass(frozen=True, slots=True)
-class Tensor(Sym):
+class Tensor(_Described, frozen=True):
     """Its owner says what it is for, such as "queries"."""
 
-    axes: tuple[Axis, ...] = field(default=(), compare=False)
-    down: tuple[Axis, ...] = field(default=(), compare=False)  # those that run down when it is drawn
-    numbers: Axis | None = field(default=None, compare=False)  # if it holds numbers of labels, from 1
+    axes: tuple[Axis, ...] = ()
+    down: tuple[Axis, ...] = ()  # those that run down when it is drawn
+    numbers: Axis | None = None  # if it holds numbers of labels, from 1
 
     @property
     def shape(self) -> tuple[int, ...]:

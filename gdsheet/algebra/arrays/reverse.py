@@ -6,8 +6,9 @@ slope there, added up over every index but those that pick the item.
 
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from gdsheet.algebra.arrays import (
     Axis,

@@ -4,9 +4,11 @@ import os
 import re
 import tempfile
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path, PurePosixPath
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from gdsheet.classroom.handed_in.anchoring import with_dollars
 from gdsheet.classroom.handed_in.locating import Grid, Locator
@@ -41,8 +43,7 @@ class Status(StrEnum):
     CORRUPT = "corrupt"
 
 
-@dataclass(frozen=True)
-class Submission:
+class Submission(Struct, frozen=True):
     file: str
     status: Status
     code: str = ""

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from gdsheet.algebra.axes import of
 from gdsheet.algebra.expression import Expr, Kind, Sym, substitute

@@ -1,10 +1,10 @@
 """The shape of an exercise: which of a problem's equations apply at which step and row."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
 
 from gdsheet.algebra.axes import ROW, of, with_sums
 from gdsheet.algebra.expression import ONE, Carry, Equation, Expr, Kind, Sym, rewrite, substitute, wrap
@@ -24,8 +24,7 @@ WORKED_ROW, RULES_GIVEN, BLANK_TABLE = 1, 2, 3
 _ONCE_A_STEP = (Kind.LOSS, Kind.GRADIENT, Kind.STATE, Kind.UPDATE, Kind.NEXT)
 
 
-@dataclass(frozen=True)
-class Outline:
+class Outline(Struct, frozen=True, dict=True):
     problem: Problem
     steps: int
     size: int  # data rows in a step

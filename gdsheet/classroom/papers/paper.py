@@ -1,17 +1,17 @@
 """A paper: every cell of an exercise as an equation. A class shares one; only the given numbers differ."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from enum import StrEnum, auto
 from functools import cached_property
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from gdsheet.algebra.expression import Equation, Expr, Kind, Sym
 from gdsheet.algebra.to_numpy import solve
 
 
-@dataclass(frozen=True, slots=True)
-class Spot(Sym):
+class Spot(Sym, frozen=True):
     """A quantity at one step. Rows count from 1, and row 0 is the step as a whole."""
 
     step: int = 0
@@ -68,8 +68,7 @@ class PrintedRule(NamedTuple):
 PrintedTable = Sequence[Sequence[str | Spot]]  # the first line holds the headings
 
 
-@dataclass(frozen=True)
-class Paper:
+class Paper(Struct, frozen=True, dict=True):
     title: str
     language: str
     rules: Sequence[tuple[str, str]]  # a label and a statement

@@ -7,12 +7,12 @@ answer of its own. A student's draws depend on the seed and the ID alone.
 import hashlib
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from gdsheet.algebra.axes import of
 from gdsheet.algebra.expression import Kind, Sym

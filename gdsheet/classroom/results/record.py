@@ -3,8 +3,10 @@
 import csv
 import json
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
 from pathlib import Path
+
+from msgspec import Struct, field
+from msgspec.structs import asdict
 
 from gdsheet.classroom.handed_in.submissions import Status, Submission
 from gdsheet.classroom.key import Key, digest, read_sealed
@@ -15,8 +17,7 @@ from gdsheet.locales import first_few
 FILE = "grades.json"
 
 
-@dataclass(frozen=True)
-class Record:
+class Record(Struct, frozen=True):
     fingerprint: str  # of the exercise
     practice: bool
     submissions: Sequence[Submission] = ()

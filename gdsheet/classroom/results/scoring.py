@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from gdsheet.algebra.expression import Expr, Sym
 from gdsheet.algebra.to_numpy import Array, Indices, evaluate
@@ -26,8 +27,7 @@ _JAPANESE_KEYS = str.maketrans(
 )  # what the minus, point and comma keys give with kana input on
 
 
-@dataclass(frozen=True)
-class Script:
+class Script(Struct, frozen=True):
     """One marked submission."""
 
     file: str

@@ -1,10 +1,11 @@
 """What is known of a problem's loss without descending it: its lowest point and its curvature."""
 
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from gdsheet.algebra.axes import member
 from gdsheet.algebra.expression import Expr, Sym
@@ -22,8 +23,7 @@ from gdsheet.program.recipe import FIT_LOSS, LOSS
 from gdsheet.program.verdict import STABLE_RATE, Verdict
 
 
-@dataclass(frozen=True)
-class Landscape:
+class Landscape(Struct, frozen=True, dict=True):
     problem: Problem
     _verdicts: dict[tuple[str, Expr | None], tuple[Verdict, Program]] = field(default_factory=dict)
     _kind_of_verdict: ClassVar[type[Verdict]] = Verdict
@@ -79,7 +79,7 @@ class Landscape:
         problem = self.problem
         if not problem.has_a_rival:
             return None
-        return Landscape(replace(problem, loss=LOSSES["mse"], settings=replace(problem.settings, l2=None)))
+        return Landscape(replace(problem, loss=LOSSES["mse"], settings=problem.settings.but(l2=None)))
 
     @property
     def is_solvable(self) -> bool:

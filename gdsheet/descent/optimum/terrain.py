@@ -1,11 +1,11 @@
 """What is known of a function without descending it: a place to start, its lowest point, its curvature."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
+from msgspec.structs import replace
 
 from gdsheet.algebra.axes import member
 from gdsheet.algebra.derivative import derivative
@@ -50,8 +50,7 @@ def with_a_start(problem: FunctionProblem, given: Mapping[Sym, float]) -> Functi
     return max(usable, key=lambda each: each[0])[1]
 
 
-@dataclass(frozen=True)
-class Terrain(Landscape):
+class Terrain(Landscape, frozen=True, dict=True):
     """No cell changes the function, so a workbook can store all this. A frozen variable's cell does."""
 
     _kind_of_verdict: ClassVar[type[Verdict]] = FunctionVerdict

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 
 import numpy as np
+from msgspec import Struct, field
 
 from gdsheet import limits
 from gdsheet.algebra.names import folded
@@ -26,8 +26,7 @@ _CLASS_HEADING = re.compile(
 _OTHER_WIDTH = str.maketrans("[],、", "［］，､")
 
 
-@dataclass(frozen=True)
-class Features:
+class Features(Struct, frozen=True):
     names: Sequence[str]
     ignored: Mapping[str, str] = field(default_factory=dict)  # column → why it is no default feature
     faults: Sequence[InputError] = ()  # of the columns that would have been features

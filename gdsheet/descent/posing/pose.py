@@ -1,9 +1,9 @@
 """From a table and settings to a problem: what to scale, and where to start."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
 from gdsheet import limits
 from gdsheet.algebra.expression import Kind, Sym, is_op

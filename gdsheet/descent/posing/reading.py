@@ -1,11 +1,11 @@
 """How a table and the settings are read: which columns, which equations and which loss."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from gdsheet import limits
 from gdsheet.algebra.expression import Equation, Expr, Kind, Sym, is_op, substitute, symbols

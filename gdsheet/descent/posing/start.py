@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
 from random import Random
 
 import numpy as np
+from msgspec.structs import replace
 
 from gdsheet.algebra.derivative import derivative
 from gdsheet.algebra.expression import ONE, Kind, Sym, is_op, symbols
@@ -51,7 +51,7 @@ def with_tried_start(problem: Problem, model: LayeredModel, given: Mapping[Sym, 
     """
     random = Random(problem.settings.seed)
     starts = [_layered_start(model, random) | dict(given) for _ in range(TRIED_STARTS)]
-    settings = replace(problem.settings, batch_size=_TRIAL_BATCH)
+    settings = problem.settings.but(batch_size=_TRIAL_BATCH)
     trial = replace(problem, settings=settings, start=starts[0])
     points = [_centred(trial, np.array([start[p] for p in trial.free]), given) for start in starts]
     best = points[0]

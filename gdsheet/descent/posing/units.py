@@ -1,9 +1,9 @@
 """Counting parameters in round units does for a non-linear model what standardising does for a line."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
 from gdsheet.algebra.expression import ONE, Equation, Kind, Sym, substitute
 from gdsheet.algebra.simplify import mul

@@ -1,8 +1,9 @@
 """The job that the playground runs: its data, and its step and verdict as JavaScript. See types.d.ts."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
+
+from msgspec.structs import replace
 
 from gdsheet.algebra.axes import PARAMETER, ROW, trail
 from gdsheet.algebra.expression import ONE, Equation, Kind, Sym

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum, auto
 from functools import cached_property
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from gdsheet.algebra.arrays import Axis, Tensor, only, packed, softmax, summed, top
 from gdsheet.algebra.expression import Equation, Expr, Kind, Sym, call
@@ -31,8 +33,7 @@ class Flow(NamedTuple):
     labels: Sequence[Tensor] = ()  # the numbers that its vectors were looked up by
 
 
-@dataclass(frozen=True)
-class Weights:
+class Weights(Struct, frozen=True):
     """An array of parameters, which start between `low` and `high`."""
 
     tensor: Tensor
@@ -62,8 +63,7 @@ class _Numbered(Sequence[Sym]):
         return Sym(Kind.PARAMETER, "_".join([self.prefix, *map(str, numbers)]))
 
 
-@dataclass
-class Stage:
+class Stage(Struct):
     """One layer. Its entry in `layers` writes its equations here."""
 
     name: str  # of that entry
@@ -106,8 +106,7 @@ class Stage:
         )
 
 
-@dataclass(frozen=True)
-class Network:
+class Network(Struct, frozen=True, dict=True):
     data: Sequence[Equation]  # arrays of a row's columns
     stages: Sequence[Stage]
     output: Tensor

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from gdsheet.algebra.arrays import Axis, Tensor, axis, only, summed, top
 from gdsheet.algebra.expression import Expr, Kind, call

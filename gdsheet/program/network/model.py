@@ -1,7 +1,6 @@
 """A network with a head, which turns its scores into predictions, as a model like any other."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from gdsheet.algebra.expression import Equation, Expr, Kind, Sym
@@ -10,8 +9,7 @@ from gdsheet.program.model import Model, predicted, with_sums_named
 from gdsheet.program.network import Network, Stage
 
 
-@dataclass(frozen=True)
-class LayeredModel(Model):
+class LayeredModel(Model, frozen=True, dict=True):
     network: Network
     head: Sequence[Equation]
     # For sentences: the number of the word at each position but the first, or 0 past the end.

@@ -1,6 +1,6 @@
 """What there is to see in a layered model. The workbook and the page both draw these arrays."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from gdsheet.algebra.arrays import Tensor, fused, parts_of
 from gdsheet.algebra.expression import Equation, Expr, Kind, inline, is_op, rewrite

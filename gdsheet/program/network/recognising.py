@@ -1,6 +1,6 @@
 """A model of plain equations as a network of arrays, if it is nothing but dense layers."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from gdsheet.algebra.arrays import Tensor
 from gdsheet.algebra.expression import ONE, Equation, Kind, Op, Sym, symbols

@@ -1,7 +1,8 @@
 """The loss and the measures of a language model: means over every word that is predicted."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from gdsheet.algebra.arrays import Tensor, first, packed, summed
 from gdsheet.algebra.axes import total

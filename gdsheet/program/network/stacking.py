@@ -1,8 +1,9 @@
 """From a list of layers to a network: each takes what the last gives, and an output layer ends them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from gdsheet import limits
 from gdsheet.algebra.arrays import Axis, Tensor, axis, packed
@@ -53,8 +54,7 @@ def padded(code: Sym) -> Expr:
     return call("max", code, 1)
 
 
-@dataclass(frozen=True)
-class Stacker:
+class Stacker(Struct, frozen=True):
     given: Input
     outputs: Sequence[str]
     activation: str

@@ -1,10 +1,10 @@
 """A layered model's step. The head is differentiated like any model, and hands its δs to the arrays."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
+from msgspec.structs import asdict, replace
 
 from gdsheet.algebra.arrays import Tensor, packed, summed
 from gdsheet.algebra.arrays.reverse import backward
@@ -19,8 +19,7 @@ from gdsheet.program.network.model import LayeredModel
 from gdsheet.program.recipe import COUNT, LOSS, PENALTY, ROWS, Recipe, build_recipe
 
 
-@dataclass(frozen=True)
-class LayeredRecipe(Recipe):
+class LayeredRecipe(Recipe, frozen=True, dict=True):
     """No row's terms are kept: each array's gradient is one Σ over the rows."""
 
     model: LayeredModel
@@ -72,7 +71,7 @@ def layered_recipe(
 ) -> LayeredRecipe:
     head, seed = sentences.head(model, loss) if model.next_words else _head(model, loss)
     arrays = backward(model.network.equations, model.network.output, seed)
-    shared = {field.name: getattr(head, field.name) for field in fields(Recipe)}
+    shared = asdict(head)
     return replace(
         LayeredRecipe(**shared),
         model=model,

@@ -9,9 +9,10 @@ Layer 2  …
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from gdsheet.algebra.arrays import Tensor
 from gdsheet.algebra.expression import ONE, Equation, Kind, Sym, is_op, operands, symbols
@@ -41,8 +42,7 @@ class Copy(NamedTuple):
     symbol: Sym
 
 
-@dataclass(eq=False)
-class Band:
+class Band(Struct, eq=False):
     """A layer that learns, and any after it that do not."""
 
     stages: list[Stage]

@@ -1,7 +1,6 @@
 """An array's cells, and the ranges that some of them make."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -27,8 +26,7 @@ class Box(NamedTuple):
     width: int
 
 
-@dataclass(frozen=True, eq=False)
-class Grid(Expr):
+class Grid(Expr, frozen=True, eq=False, dict=True):
     """Each item is a cell, or like cells in every block and row. They all lie on one sheet, in step."""
 
     cells: NDArray[Any]  # None for an item that does not exist

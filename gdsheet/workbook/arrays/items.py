@@ -1,12 +1,12 @@
 """The formula of each item of an array. A Σ becomes one SUMPRODUCT wherever the cells lie so that it can."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import compress
 from typing import cast
 
 import numpy as np
+from msgspec.structs import replace
 
 from gdsheet.algebra.arrays import Axis, Tensor, axes_in, parts_of, without_only
 from gdsheet.algebra.arrays.to_numpy import prepared_array

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from gdsheet.algebra.expression import Expr
 from gdsheet.algebra.to_numpy import Indices
@@ -48,16 +49,15 @@ class Matrix(NamedTuple):
     footprint: Footprint
 
 
-@dataclass(eq=False)
-class Shelf:
+class Shelf(Struct, eq=False):
     """Its matrices come once for each of `rows`, one under the other."""
 
     matrices: Sequence[Matrix]
     grain: Grain
     rows: int = 1
     least_height: int = 1  # of one row, so that the shelves of a band keep step
-    lefts: list[int] = field(init=False)
-    width: int = field(init=False)
+    lefts: list[int] = field(default_factory=list)
+    width: int = 0
 
     def __post_init__(self) -> None:
         self.lefts, edge, title_end = [], -1, -1

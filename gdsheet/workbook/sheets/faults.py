@@ -1,8 +1,9 @@
 """What a careless edit can break, and how to mend it. Any of these takes the place of the verdict."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from gdsheet.algebra.axes import total
 from gdsheet.algebra.expression import ONE, Expr, Kind, Sym, call
