@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from gdsheet.background import Starter, second_thread
 from gdsheet.descent.plan import Plan, in_batches_if_needed, requested_steps
 from gdsheet.descent.posing.pose import pose
 from gdsheet.descent.run import Run
@@ -42,8 +43,9 @@ def build_files(
         Plan(in_batches_if_needed(problem)).refuse_if_too_large(requested_steps(problem))
     run = descend(problem)
     outputs = _Outputs(run, f"{stem}.xlsx" if "xlsx" in wanted else None, with_workbook)
-    contents = {file_name: outputs.content(name) for file_name, name in names.items()}
-    return run, write_files(folder, contents, force=force, inputs=job.inputs)
+    with second_thread(is_worth_it=with_workbook and outputs.workbook.package.is_large) as start:
+        contents = {file_name: outputs.content(name, start) for file_name, name in names.items()}
+        return run, write_files(folder, contents, force=force, inputs=job.inputs)
 
 
 class _Outputs:
@@ -56,14 +58,15 @@ class _Outputs:
     def workbook(self) -> Workbook:
         return build_workbook(self.run)
 
-    def content(self, name: str) -> Writer:
+    def content(self, name: str, start: Starter) -> Writer:
         if name == "xlsx":
             return self.workbook.package.write
         if name == "html":
             from gdsheet.page import render_page
 
             cells = self.workbook.addresses if self.with_workbook else None
-            return render_page(self.run, cells, self.workbook_file).encode()
+            page = start(lambda: render_page(self.run, cells, self.workbook_file).encode())
+            return lambda stream: stream.write(page())
         if name == "csv":
             return codecs.BOM_UTF8 + as_csv(self.run)  # without the mark, Excel misreads UTF-8
         if name == "json":

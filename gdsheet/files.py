@@ -17,7 +17,7 @@ from typing import BinaryIO
 
 from gdsheet.errors import GdsheetError, InputError
 
-Writer = bytes | Callable[[BinaryIO], None]
+Writer = bytes | Callable[[BinaryIO], object]
 
 MANIFEST = ".gdsheet.json"
 

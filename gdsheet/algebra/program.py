@@ -1,13 +1,14 @@
 """Named equations, from which each target takes those that it needs."""
 
 from collections.abc import Container, Iterable, Mapping
+from functools import partial
 
 import numpy as np
 
-from gdsheet.algebra.arrays import is_array
+from gdsheet.algebra.arrays import Tensor
 from gdsheet.algebra.arrays.to_numpy import prepared_array
 from gdsheet.algebra.expression import Equation, Expr, Sym, symbols
-from gdsheet.algebra.to_numpy import Array, Numbers, Prepared, prepared
+from gdsheet.algebra.to_numpy import Array, Numbers, Prepared, evaluate
 
 
 class Program:
@@ -50,11 +51,16 @@ class Program:
         if self.base and symbol not in self._own:
             return self.base.function(symbol)
         if symbol not in self._functions:
-            equation = Equation(symbol, self[symbol])
+            is_of_arrays = any(isinstance(each, Tensor) for each in (symbol, *self.uses(symbol)))
+            expr = self[symbol]
             self._functions[symbol] = (
-                prepared_array(equation) if is_array(equation) else prepared(equation.expr)
+                prepared_array(Equation(symbol, expr)) if is_of_arrays else partial(_walked, expr)
             )
         return self._functions[symbol]
+
+
+def _walked(expr: Expr, values: Mapping[Sym, Numbers]) -> Array:
+    return np.asarray(evaluate(expr, values.__getitem__))
 
 
 class Values(dict[Sym, Array]):
@@ -76,5 +82,4 @@ class Values(dict[Sym, Array]):
         return float(self[symbol])
 
     def of(self, expr: Expr) -> Array:
-        with np.errstate(all="ignore"):
-            return prepared(expr)(self)
+        return _walked(expr, self)

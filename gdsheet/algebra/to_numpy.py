@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, lru_cache, reduce
-from operator import attrgetter
+from operator import add, attrgetter, mul
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ Numbers = Array | float
 Prepared = Callable[[Mapping[Sym, Numbers]], Array]
 
 _ALONG_AXES = {"sum": "summed({})", "stack": "np.array(({},))", "at": "looked_up({})"}
+_CHAINS = {"add": add, "mul": mul}
 _MAY_OVERFLOW = {"exp", "ln", "pow", "div"}
 
 
@@ -106,6 +107,8 @@ def evaluate(expr: Expr, value_of: Callable[[Any], Any], *, strict: bool = False
     def value(node: Expr) -> Any:
         if not isinstance(node, Op):
             return np.float64(node.value) if isinstance(node, Num) else np.asarray(value_of(node), float)[()]
+        if node.name in _CHAINS:  # two at a time, so that a long sum never holds all its terms
+            return reduce(_CHAINS[node.name], map(value, node.args))
         result = _operation(node.name, len(node.args))(*map(value, node.args))
         return result + (result - result) if strict and node.name in _MAY_OVERFLOW else result
 

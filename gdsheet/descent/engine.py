@@ -8,7 +8,8 @@ import numpy as np
 
 from gdsheet import progress
 from gdsheet.algebra.arrays import is_array
-from gdsheet.algebra.arrays.to_numpy import IMPORTS, array_code
+from gdsheet.algebra.arrays.runtime import IMPORTS
+from gdsheet.algebra.arrays.to_numpy import array_code
 from gdsheet.algebra.axes import ROW, axis_of, with_sums
 from gdsheet.algebra.expression import (
     ONE,
@@ -28,6 +29,8 @@ from gdsheet.algebra.to_numpy import Array, Indices, NumpyPrinter, compiled, eva
 from gdsheet.methods.optimizers import GRADIENT, PARAMETERS, RATE, START, Optimizer
 from gdsheet.program.linear import triangle_of
 from gdsheet.program.model import Model
+from gdsheet.program.network.recognising import as_network
+from gdsheet.program.network.training import layered_recipe
 from gdsheet.program.problem import Problem
 from gdsheet.program.recipe import LOSS, ROWS, Recipe, build_recipe
 from gdsheet.program.step import step_of
@@ -36,6 +39,8 @@ History = Mapping[Sym, Array]  # the parameters, the loss, the gradient and the 
 
 # Past this many rows, a least-squares table is first boiled down to a row per parameter.
 LONG_TABLE = 500
+# Past this many parameters, a weighted sum is quicker as a dense layer, which must have a bias.
+_WIDE, _NO_BIAS = 24, Sym(Kind.PARAMETER, "0")
 
 
 def batches(problem: Problem) -> Iterator[Indices]:
@@ -55,7 +60,7 @@ class Engine:
         self.problem = problem
         self.optimizer = optimizer
         recipe, self._columns = _smallest_equivalent(problem)
-        self._given = {**problem.constants, **optimizer.constants, START: problem.start_point}
+        self._given = {**problem.constants, **optimizer.constants, _NO_BIAS: 0.0, START: problem.start_point}
         if not problem.batched:
             self._given[ROWS] = problem.known().number(ROWS)
         self._recorded = [PARAMETERS, LOSS, GRADIENT, *optimizer.state]
@@ -78,28 +83,7 @@ class Engine:
 
     def _source(self, recipe: Recipe) -> str:
         carries, equations = step_of(recipe, self.optimizer)
-        # A row's loss and terms are only ever added up, so each goes straight into its dot product.
-        addends = {
-            symbol: expr
-            for symbol, expr in equations
-            if symbol.kind in (Kind.ROW_LOSS, Kind.TERM) and not is_array(Equation(symbol, expr))
-        }
-        per_row = set(self._columns)
-        body = []
-        for symbol, expr in equations:
-            if symbol in addends or symbol in self._given:
-                continue
-            if is_array(Equation(symbol, expr)):
-                code = array_code(
-                    Equation(symbol, expr), lambda leaf: self._print(ONE if leaf == ROW else leaf)
-                )
-                body.append(f"{self._print(symbol)} = {code}")
-                per_row.update([symbol] if axis_of(symbol) == ROW else ())
-                continue
-            expr = with_sums(expr, lambda term: self._dot(self._hoisted(substitute(term, addends)), per_row))
-            if per_row.intersection(symbols(expr)):
-                per_row.add(symbol)
-            body.append(self._assign([symbol], [self._hoisted(expr)]))
+        opening, body = self._statements(equations, recipe.free)
         tables = [f"h{place}" for place in range(len(self._recorded))]
         body += [f"{table}[step] = {self._print(s)}" for table, s in zip(tables, self._recorded, strict=True)]
         carried, first, later = zip(*carries, strict=True)
@@ -114,10 +98,44 @@ class Engine:
                 f" {self._list([*self._given, RATE])} = given",
                 f" {columns} = table",
                 f" {self._assign(carried, first)}",
+                *(f" {line}" for line in opening),
                 " for step, rows in enumerate(batches):",
                 *(f"  {line}" for line in (*body, self._assign(carried, later), "yield")),
             ]
         )
+
+    def _statements(self, equations: Sequence[Equation], free: Sequence[Sym]) -> tuple[list[str], list[str]]:
+        """Those that need to run only once, and those of every step."""
+        # A row's loss and terms are only ever added up, so each goes straight into its dot product.
+        addends = {
+            symbol: expr
+            for symbol, expr in equations
+            if symbol.kind in (Kind.ROW_LOSS, Kind.TERM) and not is_array(Equation(symbol, expr))
+        }
+        per_row, done = set(self._columns), {*addends, *self._given, *free}
+        opening: list[str] = []
+        body = [f"{self._list(free)} = {self._print(PARAMETERS)}"]
+        for equation in equations:
+            symbol, expr = equation
+            if symbol in done:
+                continue
+            if is_array(equation):
+                is_fixed = not self.problem.batched and self._is_of_the_data(expr)
+                (opening if is_fixed else body).append(f"{self._print(symbol)} = {self._array(equation)}")
+                per_row.update([symbol] if axis_of(symbol) == ROW else ())
+                continue
+            expr = with_sums(expr, lambda term: self._dot(self._hoisted(substitute(term, addends)), per_row))
+            if per_row.intersection(symbols(expr)):
+                per_row.add(symbol)
+            body.append(self._assign([symbol], [self._hoisted(expr)]))
+        return opening, body
+
+    def _array(self, equation: Equation) -> str:
+        return array_code(equation, lambda leaf: self._print(ONE if leaf == ROW else leaf), is_one_point=True)
+
+    def _is_of_the_data(self, expr: Expr) -> bool:
+        used = symbols(expr)
+        return bool(used) and all(symbol in self._columns for symbol in used)
 
     def _list(self, exprs: Sequence[Expr]) -> str:
         return "".join(f"{self._print(expr)}, " for expr in exprs)
@@ -129,8 +147,7 @@ class Engine:
         """With each part that depends on the data alone, such as x², made a column once and for all."""
 
         def column(node: Expr) -> Sym | None:
-            used = symbols(node) if isinstance(node, Op) else []
-            if not used or not all(symbol in self._columns for symbol in used):
+            if not isinstance(node, Op) or not self._is_of_the_data(node):
                 return None
             symbol = Sym(Kind.SCALED, repr(node))
             self._columns[symbol] = evaluate(node, self._columns.__getitem__)
@@ -180,16 +197,20 @@ class Descent:
 def _smallest_equivalent(problem: Problem) -> tuple[Recipe, dict[Sym, Array]]:
     """The recipe and its columns, or for a long least-squares table a short one with the same loss."""
     known = problem.known()
-    if not (
-        problem.design and problem.is_least_squares and problem.rows > LONG_TABLE and not problem.batched
-    ):
-        return problem.in_arrays or problem.recipe, {symbol: known[symbol] for symbol in problem.columns}
-    triangle = triangle_of(problem.design.matrix(known))
-    inputs = [Sym(Kind.SCALED, parameter.name) for parameter in problem.free]
-    total = add(*(parameter * column for parameter, column in zip(problem.free, inputs, strict=True)))
-    model = Model((Equation(Sym(Kind.PREDICTION), total),))
-    columns = dict(zip([*inputs, *model.targets], triangle.T, strict=True))
-    return build_recipe(model, problem.loss, problem.free, problem.recipe.penalised), {
-        ONE: np.ones(len(triangle)),
-        **columns,
-    }
+    recipe, columns = problem.recipe, {symbol: known[symbol] for symbol in problem.columns}
+    is_wide = len(problem.free) > _WIDE
+    if problem.design and problem.is_least_squares and problem.rows > LONG_TABLE and not problem.batched:
+        triangle = triangle_of(problem.design.matrix(known))
+        inputs = [Sym(Kind.SCALED, parameter.name) for parameter in problem.free]
+        total = add(*map(mul, problem.free, inputs), *[_NO_BIAS] * is_wide)
+        model = Model((Equation(Sym(Kind.PREDICTION), total),))
+        recipe = build_recipe(model, problem.loss, problem.free, recipe.penalised)
+        columns = {
+            ONE: np.ones(len(triangle)),
+            **dict(zip([*inputs, *model.targets], triangle.T, strict=True)),
+        }
+    elif problem.in_arrays:
+        return problem.in_arrays, columns
+    if is_wide and (layer := as_network(recipe.model)):
+        recipe = layered_recipe(layer, problem.loss, problem.free, recipe.penalised)
+    return recipe, columns

@@ -2,9 +2,10 @@
 
 import math
 import re
-import tomllib
 from pathlib import Path
 from typing import Any
+
+import tomli
 
 from gdsheet.errors import InputError, suggestion
 from gdsheet.locales import catalogue
@@ -25,10 +26,10 @@ def in_teaching_order(language: str) -> dict[str, dict[str, Any]]:
 
 def read_lesson(path: Path) -> dict[str, Any]:
     try:
-        keys = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        keys = tomli.loads(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise InputError("lesson_file.not_utf8", file=path.name) from None
-    except (OSError, tomllib.TOMLDecodeError) as error:
+    except (OSError, tomli.TOMLDecodeError) as error:
         raise InputError("lesson_file.unreadable", file=path.name, reason=error) from None
     _check_version(keys.pop("version", VERSION), path.name)
     if not isinstance(keys.get("data", "" if "minimize" in keys else None), str | dict):

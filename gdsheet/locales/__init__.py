@@ -1,11 +1,12 @@
 """Every word that a reader sees, in one TOML catalogue per language."""
 
 import re
-import tomllib
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+import tomli
 
 FOLDER = Path(__file__).parent
 DEFAULT_LANGUAGE = "en"
@@ -33,7 +34,7 @@ class Catalogue:
         self.language = language
         self.entries: dict[str, Any] = {}
         for path in (FOLDER / f"{language}.toml", *sorted(FOLDER.glob(f"{language}.*.toml"))):
-            self.entries.update(_flatten(tomllib.loads(path.read_text(encoding="utf-8"))))
+            self.entries.update(_flatten(tomli.loads(path.read_text(encoding="utf-8"))))
 
     def __call__(self, key: str, /, **values: object) -> str:
         if key not in self.entries and (method := re.fullmatch(r"(?:loss|optimizer)\.(.+)\.name", key)):

@@ -5,6 +5,7 @@ once, so that one expression fills a column of every step. By convention the las
 data rows, and a quantity of a whole step has length 1 there. NaN stands for an error value.
 """
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -23,7 +24,9 @@ from gdsheet.algebra.to_numpy import Indices, evaluate
 Rows = int | Indices
 Value = NDArray[Any]  # numbers, truth values or texts; with no axes for a single one
 Scope = dict[Sym, Expr]  # what stands for each symbol in a formula
+NO_VALUE = np.zeros(())  # of a blank cell, or of a range whose value nothing asks for
 _TINY = 2.3e-308
+_SMALL = 2000  # cells
 _MARK = "\0"
 
 
@@ -190,12 +193,16 @@ def as_stored(value: Value | float) -> Value:
         number = float(value)
         return np.asarray(0.0 if abs(number) < _TINY else number if abs(number) < np.inf else np.nan)
     size = np.abs(value)
-    return np.where(size < np.inf, np.where(size < _TINY, 0.0, value), np.nan)
+    stored = np.where(size < _TINY, 0.0, value)
+    stored[size == np.inf] = np.nan
+    return stored
 
 
 def spread(values: Value, shape: tuple[int, ...]) -> Value:
-    """`broadcast_to` is slow even where there is nothing to do."""
-    return values if values.shape == shape else np.broadcast_to(values, shape)
+    """`broadcast_to` is slow even where there is nothing to do, and on small arrays slower than a copy."""
+    if values.shape == shape:
+        return values
+    return np.full(shape, values) if math.prod(shape) < _SMALL else np.broadcast_to(values, shape)
 
 
 class Spelling(NamedTuple):

@@ -12,7 +12,7 @@ from gdsheet import limits
 from gdsheet.algebra.expression import Expr
 from gdsheet.algebra.to_numpy import Indices
 from gdsheet.algebra.tokens import display_width
-from gdsheet.workbook.cells import Area, Cell, Cells, Rows, Value, as_stored, as_value, value_of
+from gdsheet.workbook.cells import NO_VALUE, Area, Cell, Cells, Rows, Value, as_stored, as_value, value_of
 from gdsheet.workbook.plotting import plotted
 from gdsheet.workbook.styles import HEADING, INDEX, LABEL, NOTE, NUMBER, SECTION, TITLE, Role, Style
 from gdsheet.workbook.xlsx.book import Content, Mask, Sheet
@@ -87,8 +87,9 @@ class Places(Struct, frozen=True, eq=False):
 
     def put_chain(self, first: Expr, later: Expr, style: Style) -> Cells:
         """A cell per step: one formula for step 0, and another, which looks back a step, for the rest."""
-        opening = self.put(first, style, where=self.rows == self.rows[0])
-        return self.holding(opening.value + self.put(later, style, where=self.rows != self.rows[0]).value)
+        is_first, is_later = (self.sheet.shared(mask, self.rows) for mask in (_is_first, _is_later))
+        opening = self.put(first, style, where=is_first)
+        return self.holding(opening.value + self.put(later, style, where=is_later).value)
 
     def holding(self, value: Value) -> Cells:
         """References to them, before they are filled."""
@@ -107,13 +108,25 @@ class Places(Struct, frozen=True, eq=False):
 
     @property
     def a_step_back(self) -> "Places":
-        return self.on(np.roll(self.rows, 1))
+        return self.on(self.sheet.shared(_rolled, self.rows))
 
     def at(self, index: int) -> Place:
         return Place(self.sheet, int(self.rows.flat[index]), self.column)
 
     def at_least(self, width: float) -> None:
         self.sheet.widths[self.column] = max(self.sheet.width(self.column), width)
+
+
+def _is_first(rows: Indices) -> Mask:
+    return np.asarray(rows == rows[0])
+
+
+def _is_later(rows: Indices) -> Mask:
+    return ~_is_first(rows)
+
+
+def _rolled(rows: Indices) -> Indices:
+    return np.roll(rows, 1)
 
 
 def put_across(
@@ -146,7 +159,7 @@ def put_matrix(places: Sequence[Places], formula: Expr) -> list[Cells]:
 def area(first: Places, last: Places) -> Area:
     """From the top of one column to the bottom of another, for formats."""
     corners = (int(first.rows.min()), first.column), (int(last.rows.max()), last.column)
-    return Area(first.sheet.name, as_value(0.0), *corners)
+    return Area(first.sheet.name, NO_VALUE, *corners)
 
 
 def _fit_heading(sheet: Sheet, rows: Rows, column: int, text: str, style: Style) -> None:

@@ -25,6 +25,7 @@ LIBRARIES = {
         "numpy": "2.6.0",
         "openpyxl": "3.1.5",
         "python-calamine": "0.12.0",
+        "tomli": "2.5.0",
         "tomli-w": "1.2.0",
     },
     "win_amd64": {"markupsafe": "3.0.4"},

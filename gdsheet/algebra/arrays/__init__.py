@@ -24,24 +24,7 @@ from gdsheet.algebra.expression import (
 from gdsheet.algebra.simplify import coefficient, mul, number_of
 
 
-class _Described(Sym, frozen=True):
-    """Its further fields describe it, and play no part in telling it from others."""
-
-    def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and (self.name, self.owner, self.kind) == (
-            other.name,
-            other.owner,
-            other.kind,
-        )
-
-    def __ne__(self, other: object) -> bool:
-        return not self == other
-
-    def __hash__(self) -> int:
-        return hash(self.name)
-
-
-class Axis(_Described, frozen=True):
+class Axis(Sym, frozen=True):
     """Its name is the letter of its index, and its owner tells it from others of that letter."""
 
     labels: tuple[str, ...] = ()
@@ -57,12 +40,22 @@ def axis(letter: str, owner: object, labels: int | Iterable[str]) -> Axis:
     return Axis(Kind.AXIS, letter, str(owner), tuple(names))
 
 
-class Tensor(_Described, frozen=True):
-    """Its owner says what it is for, such as "queries"."""
+class Tensor(Sym, frozen=True):
+    """Its owner says what it is for, such as "queries". Its further fields do not tell it from others."""
 
     axes: tuple[Axis, ...] = ()
     down: tuple[Axis, ...] = ()  # those that run down when it is drawn
     numbers: Axis | None = None  # if it holds numbers of labels, from 1
+
+    def __eq__(self, other: object) -> bool:
+        names = self.name, self.owner, self.kind
+        return isinstance(other, Tensor) and names == (other.name, other.owner, other.kind)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(self.name)
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from gdsheet.algebra.arrays import Axis, Tensor, axes_in, parts_of, without_only
+from gdsheet.algebra.arrays.runtime import IMPORTS
 from gdsheet.algebra.axes import ROW, axis_of
-from gdsheet.algebra.expression import Equation, Expr, Num, Op, operands
+from gdsheet.algebra.expression import Equation, Expr, Num, Op, is_op, operands, symbols
 from gdsheet.algebra.printer import Namer
 from gdsheet.algebra.to_numpy import NumpyPrinter, Prepared, compiled
-
-IMPORTS = "from gdsheet.algebra.arrays.runtime import *"
 
 
 def prepared_array(equation: Equation) -> Prepared:
@@ -19,8 +18,10 @@ def prepared_array(equation: Equation) -> Prepared:
     return lambda values: function([values[leaf] for leaf in leaves])
 
 
-def array_code(equation: Equation, name: Namer) -> str:
+def array_code(equation: Equation, name: Namer, *, is_one_point: bool = False) -> str:
     symbol, expr = equation
+    if is_one_point and not isinstance(symbol, Tensor) and is_op(expr, "item") and axis_of(symbol) is None:
+        return f"{_Printer(name, ())(expr)}[0,0]"  # a model has one of these for each parameter
     if not isinstance(symbol, Tensor):
         return f"plain({_Printer(name, ())(expr)},{axis_of(symbol) == ROW})"
     if isinstance(expr, Op) and expr.name == "packed":
@@ -28,17 +29,29 @@ def array_code(equation: Equation, name: Namer) -> str:
     return f"filled({_Printer(name, symbol.axes)(expr)},{symbol.shape})"
 
 
+def _is_of_indices(*exprs: Expr) -> bool:
+    used = symbols(*exprs)
+    return bool(used) and all(isinstance(symbol, Axis) for symbol in used)
+
+
 class _Printer(NumpyPrinter):
     """Whatever it prints has a dimension for each of `axes`, of length 1 where it does not vary."""
 
-    def __init__(self, name: Namer, axes: Sequence[Axis]) -> None:
+    def __init__(self, name: Namer, axes: Sequence[Axis], *, is_fixed: bool = False) -> None:
         super().__init__(name)
         self.axes = tuple(axes)
+        self.is_fixed = is_fixed  # whether it prints for `once`
 
     def __call__(self, expr: Expr) -> str:
         if isinstance(expr, Axis):
             return f"along({expr.size},{len(self.axes) + 1 - self.axes.index(expr)})"
+        if isinstance(expr, Op) and not self.is_fixed and _is_of_indices(expr):
+            return f'once("{self._fixed(expr)}")'
         return super().__call__(expr)
+
+    @property
+    def _fixed(self) -> "_Printer":
+        return _Printer(self.name, self.axes, is_fixed=True)
 
     def function(self, name: str, args: tuple[Expr, ...]) -> str:
         match name, args:
@@ -65,12 +78,17 @@ class _Printer(NumpyPrinter):
         inner, (test, value) = self._within(axes), without_only(body)
         return inner(value) if test is None else f"np.where({inner(test)},{inner(value)},-np.inf)"
 
+    def _places(self, tensor: Tensor, indices: Sequence[Expr]) -> str:
+        if not self.is_fixed and _is_of_indices(*indices):
+            return f'once("{self._fixed._places(tensor, indices)}")'
+        return f"places({tensor.shape},{','.join(map(self, indices))})"
+
     def _item(self, tensor: Tensor, indices: Sequence[Expr]) -> str:
         name = self.name(tensor)
         if all(isinstance(index, Num) for index in indices):
-            return name + "".join(f"[{index.value:.0f}]" for index in indices if isinstance(index, Num))
+            return f"{name}[{tuple(int(index.value) for index in indices if isinstance(index, Num))}]"
         if not all(isinstance(index, Axis) for index in indices):
-            return f"picked({name},{','.join(map(self, indices))})"
+            return f"picked({name},{self._places(tensor, indices)})"
         order = sorted(range(len(indices)), key=lambda place: self.axes.index(indices[place]))
         if order != sorted(order):
             name += f".transpose({(*order, -2, -1)})"

@@ -38,7 +38,7 @@ class Stencil:
             strips[position] = strips[position]._replace(values=as_value(float(values[spot]) + 0.0))
         if self._student is not None:
             strips[self._student] = strips[self._student]._replace(values=as_value(student))
-        rows = b"".join(rows_xml(strips, sheet.heights, sheet.last_row, lambda row: None))
+        rows = b"".join(xml for _, xml in rows_xml(strips, sheet.heights, sheet.last_row))
         copy = io.BytesIO()
         with zipfile.ZipFile(copy, "w") as package:
             for name, date, xml in self._parts:

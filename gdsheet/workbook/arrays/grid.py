@@ -1,6 +1,6 @@
 """An array's cells, and the ranges that some of them make."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from gdsheet.algebra.arrays import runtime
 from gdsheet.algebra.expression import Expr
 from gdsheet.algebra.to_numpy import Indices
-from gdsheet.workbook.cells import Area, Reference, Value, as_value
+from gdsheet.workbook.cells import NO_VALUE, Area, Reference, Value
 
 Picks = tuple[Indices, ...]  # for each axis, the index of every item that is picked
 
@@ -19,7 +19,7 @@ class Box(NamedTuple):
     """The smallest range around some items."""
 
     area: Area
-    pattern: tuple[bytes, bytes, int]  # where in it they lie; SUMPRODUCT pairs up boxes that agree in this
+    pattern: Hashable  # where in it they lie; SUMPRODUCT pairs up boxes that agree in this
     is_full: bool
     is_exact: bool  # whether all else in it is blank
     height: int
@@ -43,33 +43,33 @@ class Grid(Expr, frozen=True, eq=False, dict=True):
         return np.reshape([cell is not None for cell in self.cells.flat], self.cells.shape)
 
     @cached_property
+    def is_whole(self) -> bool:
+        return bool(self.exists.all())
+
+    @cached_property
     def _spots(self) -> tuple[Indices, Indices]:
         """The line and the column of each item, in the first block and row."""
         corners = [cell.corners[0] if cell is not None else (0, 0) for cell in self.cells.flat]
-        lines, columns = np.array([(np.ravel(rows)[0], column) for rows, column in corners]).T
+        lines, columns = np.array([(np.asarray(rows).item(0), column) for rows, column in corners]).T
         return lines.reshape(self.cells.shape), columns.reshape(self.cells.shape)
 
     def box(self, picks: Picks, *, over_rows: bool = False) -> Box:
         """With `over_rows`, it runs from the first row's items to the last row's."""
         every_line, every_column = self._spots
-        lines, columns = np.atleast_1d(every_line[picks], every_column[picks])
-        top, bottom, left, right = lines.min(), lines.max(), int(columns.min()), int(columns.max())
-        sample = self.cells[tuple(pick.flat[0] for pick in picks)]
-        rows = sample.corners[0][0] - lines[0]
-        height, pitch = int(bottom - top) + 1, 0
-        first, last = rows + top, rows + bottom
-        inside = self.exists & (left <= every_column) & (every_column <= right)
+        # Python is quicker than numpy on so few.
+        lines, columns = every_line[picks].ravel().tolist(), every_column[picks].ravel().tolist()
+        top, bottom, left, right = min(lines), max(lines), min(columns), max(columns)
+        sample = self.cells[tuple([pick.item(0) for pick in picks])]
+        first = sample.corners[0][0] + (top - lines[0])
+        height, width, last, pitch = bottom - top + 1, right - left + 1, first + (bottom - top), 0
         if over_rows:
-            pitch = int(rows.flat[1] - rows.flat[0])
+            pitch = int(first.flat[1] - first.flat[0])
             first, last = first[..., :1], last[..., -1:]
-        else:
-            inside &= (top <= every_line) & (every_line <= bottom)
-        is_full = height * (right - left + 1) == len(lines) and pitch in (0, height)
-        return Box(
-            Area(sample.sheet, as_value(0.0), (first, left), (last, right), anchored=sample.anchored),
-            ((lines - top).tobytes(), (columns - left).tobytes(), pitch),
-            is_full,
-            is_full or (self.is_airy and inside.sum() == len(lines)),
-            height,
-            right - left + 1,
-        )
+        is_exact = is_full = height * width == len(lines) and pitch in (0, height)
+        if self.is_airy and not is_full:
+            inside = self.exists & (left <= every_column) & (every_column <= right)
+            inside &= over_rows | ((top <= every_line) & (every_line <= bottom))
+            is_exact = np.count_nonzero(inside) == len(lines)
+        area = Area(sample.sheet, NO_VALUE, (first, left), (last, right), anchored=sample.anchored)
+        pattern = tuple([line - top for line in lines]), tuple([column - left for column in columns]), pitch
+        return Box(area, pattern, is_full, is_exact, height, width)

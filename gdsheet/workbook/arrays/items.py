@@ -1,7 +1,7 @@
 """The formula of each item of an array. A Σ becomes one SUMPRODUCT wherever the cells lie so that it can."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from itertools import compress
 from typing import cast
 
@@ -32,7 +32,7 @@ from gdsheet.algebra.simplify import add, mul
 from gdsheet.algebra.to_numpy import Indices, evaluate
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.arrays.grid import Box, Grid, Picks
-from gdsheet.workbook.cells import Call, Cells, Reference, Value, as_stored, value_of
+from gdsheet.workbook.cells import Call, Cells, Reference, Value, as_stored, spread, value_of
 from gdsheet.workbook.layout import Places
 from gdsheet.workbook.styles import Style
 from gdsheet.workbook.xlsx.book import Mask
@@ -50,7 +50,6 @@ class Items:
         self.axes = self.symbol.axes if isinstance(self.symbol, Tensor) else ()
         self.shape = tuple(each.size for each in self.axes)
         self.scope = {s: scope[s] for s in symbols(self.expr) if not isinstance(s, Axis) and s != ROW}
-        self._tables: dict[int, tuple[tuple[Axis, ...], Value] | None] = {}
 
     @property
     def value(self) -> Value:
@@ -68,21 +67,6 @@ class Items:
             at = dict(zip(self.axes, map(np.asarray, indices), strict=True))
             yield indices, self._formula(members[place] if members else self.expr, at)
 
-    def _table(self, expr: Expr) -> tuple[tuple[Axis, ...], Value] | None:
-        """Its value at every index, if it depends on indices alone."""
-        if id(expr) not in self._tables:
-            axes = axes_in([expr])
-            self._tables[id(expr)] = None
-            if len(axes) == len(symbols(expr)) and (axes or isinstance(expr, Num)):
-                grids = dict(zip(axes, np.indices([each.size for each in axes]), strict=True))
-                self._tables[id(expr)] = axes, np.asarray(evaluate(expr, grids.__getitem__)).astype(int)
-        return self._tables[id(expr)]
-
-    def _static(self, expr: Expr, at: At) -> Indices:
-        table = self._table(expr)
-        assert table
-        return np.asarray(table[1][tuple(at[each] for each in table[0])])
-
     def _grid(self, leaf: Expr, at: At) -> tuple[Grid, Picks]:
         if isinstance(leaf, Sym):
             cells = self.scope[leaf]
@@ -91,14 +75,14 @@ class Items:
         tensor, indices = parts_of(leaf)
         grid = self.scope[tensor]
         assert isinstance(grid, Grid)
-        return grid, tuple(np.broadcast_arrays(*(self._static(index, at) for index in indices)))
+        return grid, tuple([_static(index, at) for index in indices])
 
     def _formula(self, expr: Expr, at: At, leaf: Callable[[Expr], Expr | None] = lambda _: None) -> Expr:
         """`leaf` may put a range, or one row's cell, in place of an item."""
         if isinstance(expr, Num):
             return expr
-        if self._table(expr):
-            return wrap(int(self._static(expr, at)))
+        if _table(expr):
+            return wrap(int(_static(expr, at)))
         if (replaced := leaf(expr)) is not None:
             return replaced
         if not isinstance(expr, Op):
@@ -113,7 +97,7 @@ class Items:
             case "softmax", (spelt, *_):
                 return self._formula(spelt, at)
             case "only", (test, body):
-                return self._formula(body, at, leaf) if self._static(test, at) else ZERO
+                return self._formula(body, at, leaf) if _static(test, at) else ZERO
             case "over", (body, *axes):
                 return self._sum(without_only(body)[1], self._terms(body, axes, at), over_rows=ROW in axes)
             case "top", (body, *axes):
@@ -127,38 +111,34 @@ class Items:
 
     def _item(self, item: Expr, at: At) -> Expr:
         tensor, indices = parts_of(item)
-        looked_up = [index for index in indices if not self._table(index)]
+        looked_up = [index for index in indices if not _table(index)]
         if not looked_up:
             grid, picks = self._grid(item, at)
             return cast(Expr | None, grid.cells[picks]) or ZERO
         # A look-up is written number − 1, and INDEX counts from 1.
         number = self._formula(operands(looked_up[0], "add")[0], at)
         every = [
-            np.arange(size) if index in looked_up else self._static(index, at)
+            np.arange(size) if index in looked_up else _static(index, at)
             for index, size in zip(indices, tensor.shape, strict=True)
         ]
         table = self.scope[tensor]
         assert isinstance(table, Grid)
-        box = table.box(tuple(np.broadcast_arrays(*every)))
+        box = table.box(tuple(every))
         stride = (box.height * box.width - 1) // (tensor.shape[indices.index(looked_up[0])] - 1)
         return _call("INDEX", box.area, number if stride == 1 else stride * (number - 1) + 1)
 
     def _terms(self, body: Expr, axes: Sequence[Expr], at: At) -> At:
         """The indices of the terms that exist."""
-        over = axes_in(axes)
-        counts = list(np.indices([each.size for each in over]).reshape(len(over), -1)) if over else []
-        terms: At = {**at, **dict(zip(over, counts, strict=True))}
+        over = _every_term(*axes)
+        terms: At = {**at, **over}
         test, product = without_only(body)
         if test is not None:
-            terms = _among(terms, self._static(test, terms) > 0)
+            terms = _among(terms, _static(test, terms) > 0)
         for factor in operands(product, "mul") if over else ():
-            if self._is_plain(factor):
+            if _is_plain(factor):
                 grid, picks = self._grid(factor, terms)
-                terms = _among(terms, grid.exists[picks])
+                terms = terms if grid.is_whole else _among(terms, grid.exists[picks])
         return terms
-
-    def _is_plain(self, expr: Expr) -> bool:
-        return is_op(expr, "item") and all(map(self._table, parts_of(expr)[1]))
 
     def _sum(self, body: Expr, terms: At, *, over_rows: bool, is_part: bool = False) -> Expr:
         count = _count(terms)
@@ -167,13 +147,13 @@ class Items:
             return self._formula(body, _term(terms, 0))
         if not count:
             return ZERO
-        is_plain = not is_part and all(map(self._is_plain, operands(body, "mul")))
+        is_plain = not is_part and all(map(_is_plain, operands(body, "mul")))
         if (over_rows or is_plain or count > _FEW) and (whole := self._in_ranges(body, terms, over_rows)):
             return whole
         if count == 1:
             at = _term(terms, 0)
             return add(*(self._formula(body, at, partial(self._of_row, at, row)) for row in self._rows(body)))
-        outer = next(values for values in terms.values() if values.ndim and np.ptp(values))
+        outer = next(values for values in terms.values() if values.ndim and (values != values[0]).any())
         parts = (_among(terms, outer == value) for value in dict.fromkeys(outer.tolist()))
         return add(*(self._sum(body, part, over_rows=over_rows, is_part=True) for part in parts))
 
@@ -189,14 +169,13 @@ class Items:
         return replace(cells, rows=cells.rows[..., row : row + 1])
 
     def _in_ranges(self, body: Expr, terms: At, over_rows: bool) -> Expr | None:
-        outside_items = rewrite(body, lambda node: ZERO if self._is_plain(node) else None)
-        if any(terms[each].ndim for each in axes_in([outside_items])):
+        if any(terms[each].ndim for each in _axes_outside_items(body)):
             return None
         boxes: dict[Expr, Box] = {}
 
         def ranged(leaf: Expr) -> Expr | None:
             down_the_rows = over_rows and _is_of_a_row(leaf)
-            if self._is_plain(leaf) or (down_the_rows and isinstance(leaf, Sym)):
+            if _is_plain(leaf) or (down_the_rows and isinstance(leaf, Sym)):
                 grid, picks = self._grid(leaf, terms)
                 if down_the_rows or any(pick.ndim for pick in picks):
                     boxes[leaf] = grid.box(picks, over_rows=down_the_rows)
@@ -253,10 +232,44 @@ def put_array(
     return Grid(cells, stored.reshape(*items.shape, *stored.shape[1:]), is_airy)
 
 
+@lru_cache(maxsize=1024)
+def _table(expr: Expr) -> tuple[tuple[Axis, ...], Value] | None:
+    """Its value at every index, if it depends on indices alone."""
+    axes = axes_in([expr])
+    if len(axes) < len(symbols(expr)) or not (axes or isinstance(expr, Num)):
+        return None
+    grids = dict(zip(axes, np.indices([each.size for each in axes]), strict=True))
+    return axes, np.asarray(evaluate(expr, grids.__getitem__)).astype(int)
+
+
+@lru_cache(maxsize=1024)
+def _is_plain(expr: Expr) -> bool:
+    return is_op(expr, "item") and all(map(_table, parts_of(expr)[1]))
+
+
+@lru_cache(maxsize=1024)
+def _axes_outside_items(body: Expr) -> tuple[Axis, ...]:
+    return axes_in([rewrite(body, lambda node: ZERO if _is_plain(node) else None)])
+
+
+def _static(expr: Expr, at: At) -> Indices:
+    if isinstance(expr, Axis):
+        return at[expr]
+    table = _table(expr)
+    assert table
+    return np.asarray(table[1][tuple([at[each] for each in table[0]])])
+
+
 def _is_of_a_row(leaf: Expr) -> bool:
     """A weight is not: it is the same for every row."""
     symbol = parts_of(leaf)[0] if is_op(leaf, "item") else leaf
     return isinstance(symbol, Sym) and axis_of(symbol) == ROW
+
+
+@lru_cache(maxsize=256)
+def _every_term(*axes: Expr) -> At:
+    over = axes_in(axes)
+    return dict(zip(over, map(np.ravel, np.indices([each.size for each in over])), strict=True))
 
 
 def _count(terms: At) -> int:
@@ -264,10 +277,8 @@ def _count(terms: At) -> int:
 
 
 def _among(terms: At, kept: Value) -> At:
-    return {
-        each: values[np.broadcast_to(kept, values.shape)] if values.ndim else values
-        for each, values in terms.items()
-    }
+    places = np.flatnonzero(spread(kept, (_count(terms),)))
+    return {each: values[places] if values.ndim else values for each, values in terms.items()}
 
 
 def _term(terms: At, place: int) -> At:
@@ -275,7 +286,7 @@ def _term(terms: At, place: int) -> At:
 
 
 def _call(function: str, *args: Expr) -> Call:
-    return f.formula(f"{function}({','.join(['{}'] * len(args))})", *args, value=np.nan)
+    return Call(f"{function}({','.join(['{}'] * len(args))})", args, lambda *_: np.nan)
 
 
 def _total(ranges: Sequence[Expr]) -> Expr:

@@ -3,9 +3,9 @@
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypeVar, cast
 
 import numpy as np
 import openpyxl
@@ -17,11 +17,12 @@ from openpyxl.worksheet.hyperlink import Hyperlink
 from openpyxl.worksheet.pagebreak import Break
 
 from gdsheet import limits
-from gdsheet.algebra.expression import Expr
+from gdsheet.algebra.expression import Expr, Op
 from gdsheet.algebra.to_numpy import Indices
 from gdsheet.algebra.tokens import display_width
 from gdsheet.errors import InputError
 from gdsheet.workbook.cells import (
+    NO_VALUE,
     Area,
     Cell,
     Cells,
@@ -48,6 +49,7 @@ _NUMBER_WIDTH = 12.0  # holds the longest tidied number, -1.00E+100, so that non
 
 Content = Expr | Value | float | str | None  # a formula, constants, or nothing but a style
 Mask = NDArray[np.bool_]
+Made = TypeVar("Made")
 
 
 class Book:
@@ -113,7 +115,7 @@ class Sheet:
         self.printed_rows: int | None = None
         self.printed_columns: int | None = None
         self.finishing: list[Callable[[], None]] = []  # what has to wait until all widths are known
-        self._flattened: dict[tuple[int, ...], tuple[Indices, object]] = {}
+        self._shared: dict[Hashable, tuple[object, object]] = {}
 
     def put(
         self, row: int, column: int, content: Content, style: Style, array: tuple[int, int] | None = None
@@ -127,7 +129,7 @@ class Sheet:
             texts = [f"{texts[0]}{rows.item()}{texts[1]}", *texts[2:]]
         shape = array or ((1, 1) if spelling and spelling.array_entry else None)
         self._add(row, column, style, value, texts, [], shape)
-        return Cell(self.name, as_value(0.0) if value is None else value, row, column)
+        return Cell(self.name, NO_VALUE if value is None else value, row, column)
 
     def fill(
         self,
@@ -145,16 +147,14 @@ class Sheet:
         With a `width`, each formula fills that many columns, and these are the first of its cells.
         """
         spelling, value = self._worked_out(content, value)
-        values = spread(as_value(0.0) if value is None else value, rows.shape)
-        flat = self._flat(rows, rows, where)
+        values = spread(NO_VALUE if value is None else value, rows.shape)
+        flat = self.shared(_flat, rows, rows, where)
         if len(flat):
-            kept = values.ravel() if where is None else values[spread(where, rows.shape)]
             texts, gaps = (spelling.texts, spelling.rows) if spelling else ([], [])
             shape = (1, width) if spelling and (spelling.array_entry or width > 1) else None
-            stored = value if value is None or not value.ndim else kept
-            self._add(
-                flat, column, style, stored, texts, [self._flat(gap, rows, where) for gap in gaps], shape
-            )
+            stored = value if value is None or not value.ndim else _flat(values, rows, where)
+            gaps = [self.shared(_flat, gap, rows, where) for gap in gaps]
+            self._add(flat, column, style, stored, texts, gaps, shape)
         return Cells(self.name, values if where is None else np.where(where, values, 0), rows, column)
 
     def _worked_out(self, content: Content, value: Value | None) -> tuple[Spelling | None, Value | None]:
@@ -166,6 +166,8 @@ class Sheet:
             raise InputError("book.long_formula", sheet=self.name, length=spelling.longest, limit=limit)
         if spelling.longest > 4 * limits.EXCEL_NESTING and spelling.nesting > limits.EXCEL_NESTING:
             raise InputError("book.deep_formula", sheet=self.name, limit=limits.EXCEL_NESTING)
+        if value is None and isinstance(content, Op):
+            return spelling, value_of(content)  # which is as stored already
         value = value_of(content) if value is None else value
         return spelling, as_stored(value) if value.dtype == float else value
 
@@ -202,7 +204,7 @@ class Sheet:
             return None
         rows, columns = np.hstack([strip.rows for strip in strips]), [strip.column for strip in strips]
         corners = (int(rows.min()), min(columns)), (int(rows.max()), max(columns))
-        return Area(self.name, as_value(0.0), *corners).fixed
+        return Area(self.name, NO_VALUE, *corners).fixed
 
     def reach(self, row: int, column: int) -> None:
         self.last_row, self.last_column = max(self.last_row, row), max(self.last_column, column)
@@ -211,14 +213,12 @@ class Sheet:
                 "book.large_sheet", sheet=self.name, rows=limits.EXCEL_ROWS, columns=limits.EXCEL_COLUMNS
             )
 
-    def _flat(self, numbers: Indices, rows: Indices, where: Mask | None) -> Indices:
-        """Row numbers for each cell of a strip. Like strips share the array, which makes them one band."""
-        key = (id(numbers), id(rows), id(where))
-        if key not in self._flattened:
-            each = spread(numbers, rows.shape)
-            flat = each.ravel() if where is None else each[spread(where, rows.shape)]
-            self._flattened[key] = flat, (numbers, rows, where)  # kept alive, so that their ids stay theirs
-        return self._flattened[key][0]
+    def shared(self, make: Callable[..., Made], *arrays: Value | None) -> Made:
+        """What is made of some arrays, once. Strips that share their rows' very array are written as one."""
+        key = (make, *map(id, arrays))
+        if key not in self._shared:
+            self._shared[key] = make(*arrays), arrays  # kept alive, so that their ids stay theirs
+        return cast(Made, self._shared[key][0])
 
     def width(self, column: int) -> float:
         return self.widths.get(column, COLUMN_WIDTH)
@@ -264,7 +264,7 @@ class Sheet:
             selection.activeCell = selection.sqref = cell.local
 
     def link(self, cell: Cell, target: "Sheet") -> None:
-        self.settings._hyperlinks.append(Hyperlink(cell.local, location=f"{quoted(target.name)}!A1"))
+        self.settings[cell.local].hyperlink = Hyperlink(cell.local, location=f"{quoted(target.name)}!A1")
 
     def accept(
         self,
@@ -281,6 +281,12 @@ class Sheet:
         rule.error = message[:255]
         rule.sqref = " ".join(area.local for area in areas)
         self.settings.add_data_validation(rule)
+
+
+def _flat(numbers: Value, rows: Indices, where: Mask | None) -> Value:
+    """One for each cell of a strip."""
+    each = spread(numbers, rows.shape)
+    return each.ravel() if where is None else each[spread(where, rows.shape)]
 
 
 @cache

@@ -3,18 +3,19 @@
 import datetime
 import io
 import re
-import sys
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
-from itertools import chain
-from typing import IO, BinaryIO
+from itertools import groupby
+from operator import attrgetter
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 from openpyxl.utils import get_column_letter
 from openpyxl.writer.excel import ExcelWriter
 
 from gdsheet import progress
+from gdsheet.background import ahead, second_thread
 from gdsheet.workbook.xlsx.appearance import dress
 from gdsheet.workbook.xlsx.book import Book, Sheet
 from gdsheet.workbook.xlsx.rows_xml import escape, legal_text, numerals, rows_xml
@@ -24,8 +25,15 @@ _DATE = (2020, 1, 1, 0, 0, 0)
 # Of zlib's 9. The seventh saves a fifth of the size, and takes five times as long as the first.
 _QUICK, _SMALL, _SMALLEST = 1, 7, 8
 _TALL = 10_000  # rows, past which the eighth's last 1% would take seconds
-_LARGE = 30_000  # cells, past which a second thread pays for itself
+_LARGE = 30_000  # formulas, past which a second thread pays for itself
+_AHEAD = 12  # chunks
 _FONT_ORDER = ["b", "i", "sz", "color", "name", "family", "charset", "scheme"]
+
+
+class _Chunk(NamedTuple):
+    part: str
+    xml: bytes
+    done: float  # the share of all rows
 
 
 class Package:
@@ -48,19 +56,38 @@ class Package:
             sheet.settings.print_area = self._print_areas[sheet] if shown else None
         shell = io.BytesIO()
         ExcelWriter(self.book.package, zipfile.ZipFile(shell, "w")).save()
-        sheets = {sheet.settings.path.lstrip("/"): sheet for sheet in self.book.sheets}
         with (
-            zipfile.ZipFile(shell) as source,
             zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as target,
+            second_thread(is_worth_it=self.is_large) as start,
         ):
+            for name, chunks in groupby(ahead(self._chunks(shell), start, _AHEAD), attrgetter("part")):
+                target.compresslevel = self._effort(self._sheets.get(name))
+                with target.open(name, "w") as part:  # dated 1980, whenever it is written
+                    for chunk in chunks:
+                        part.write(chunk.xml)
+                        progress.report("progress.writing", chunk.done)
+
+    @property
+    def is_large(self) -> bool:
+        return self.book.formulas > _LARGE
+
+    @property
+    def _sheets(self) -> dict[str, Sheet]:
+        """By their parts' names, which they have once openpyxl has saved them."""
+        return {sheet.settings.path.lstrip("/"): sheet for sheet in self.book.sheets}
+
+    def _chunks(self, shell: BinaryIO) -> Iterator[_Chunk]:
+        sheets, rows = self._sheets, 0
+        every_row = sum(sheet.last_row for sheet in self.book.sheets)
+        with zipfile.ZipFile(shell) as source:
             for name in source.namelist():
                 xml = source.read(name).decode()
-                chunks = (
-                    _sheet(xml, sheets[name]) if name in sheets else [self._completed(name, xml).encode()]
-                )
-                target.compresslevel = self._effort(sheets.get(name))
-                with target.open(name, "w") as part:  # dated 1980, whenever it is written
-                    _deflate(part, chunks, threaded=name in sheets and _is_large(sheets[name]))
+                if name not in sheets:
+                    yield _Chunk(name, self._completed(name, xml).encode(), rows / every_row)
+                    continue
+                for row, window in _sheet(xml, sheets[name]):
+                    yield _Chunk(name, window, (rows + row) / every_row)
+                rows += sheets[name].last_row
 
     def _effort(self, sheet: Sheet | None) -> int:
         if not self._is_squeezed:
@@ -85,39 +112,15 @@ class Package:
         return f'<numCache><formatCode>General</formatCode><ptCount val="{len(values)}"/>{points}</numCache>'
 
 
-def _is_large(sheet: Sheet) -> bool:
-    return sheet.last_row * sheet.last_column > _LARGE
-
-
 def _in_schema_order(font: re.Match[str]) -> str:
     elements = re.findall(r"(<(\w+)[^>]*>)", font[0])
     return "".join(xml for xml, tag in sorted(elements, key=lambda element: _FONT_ORDER.index(element[1])))
 
 
-def _sheet(xml: str, sheet: Sheet) -> Iterator[bytes]:
+def _sheet(xml: str, sheet: Sheet) -> Iterator[tuple[int, bytes]]:
     corner = f"{get_column_letter(sheet.last_column)}{sheet.last_row}"
     xml = re.sub('<dimension ref="[^"]*"', f'<dimension ref="A1:{corner}"', xml)
     head, tail = re.split(r"<sheetData\s*/>|<sheetData>.*</sheetData>", xml)
-
-    def report(row: int) -> None:
-        progress.report("progress.writing", row / sheet.last_row)
-
-    rows = rows_xml(sheet.strips, sheet.heights, sheet.last_row, report)
-    return chain([f"{head}<sheetData>".encode()], rows, [f"</sheetData>{tail}".encode()])
-
-
-def _deflate(part: IO[bytes], chunks: Iterable[bytes], *, threaded: bool) -> None:
-    """If `threaded`, each chunk is compressed in a second thread while the next is made."""
-    if not threaded or sys.platform == "emscripten":  # a browser's Python has no threads
-        part.writelines(chunks)
-        return
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(1) as thread:
-        writing = None
-        for chunk in chunks:
-            if writing:
-                writing.result()
-            writing = thread.submit(part.write, chunk)
-        if writing:
-            writing.result()
+    yield 0, f"{head}<sheetData>".encode()
+    yield from rows_xml(sheet.strips, sheet.heights, sheet.last_row)
+    yield sheet.last_row, f"</sheetData>{tail}".encode()

@@ -6,7 +6,7 @@ filled for thousands of rows at once by slice assignment and a single join.
 
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple
@@ -21,7 +21,9 @@ from gdsheet.workbook.cells import Rows, Value
 
 _CELLS_PER_WINDOW, _CELLS_PER_STRIP = 20_000, 100
 _ILLEGAL = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
+_LIKE_AN_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")
 _TEXT_LIMIT = 32_000
+_GAP, _END = "\1", "\0"  # no legal text has them
 
 
 class Strip(NamedTuple):
@@ -36,7 +38,7 @@ class Strip(NamedTuple):
     array: tuple[int, int] | None = None  # the height and width that an array formula fills
 
 
-Piece = str | Indices | list[str]  # the same in every row, row numbers, or a text for each row
+Gap = Indices | list[str]  # row numbers, or a text for each row
 
 
 def legal_text(text: str) -> str:
@@ -58,7 +60,7 @@ def _typed(value: float | str | None, computed: bool) -> tuple[str, str]:
         return "", ""
     if isinstance(value, str):
         # Readers decode _x0041_ as an escape, so its underscore is escaped in turn.
-        text = re.sub("_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", escape(legal_text(value)))
+        text = _LIKE_AN_ESCAPE.sub("_x005F_", escape(legal_text(value)))
         if computed:
             return ' t="str"', f"<v>{text}</v>"
         spacing = "" if text == " ".join(text.split()) else ' xml:space="preserve"'
@@ -68,62 +70,54 @@ def _typed(value: float | str | None, computed: bool) -> tuple[str, str]:
     return (' t="e"', "<v>#NUM!</v>") if math.isnan(value) else ("", f"<v>{float(value)!r}</v>")
 
 
-def _template(strip: Strip, part: slice) -> list[Piece]:
-    row: Piece = str(strip.rows) if isinstance(strip.rows, int) else strip.rows
-    address = [get_column_letter(strip.column), row]
-    kind, *value = _values(strip, part)
-    formula: list[Piece] = []
+def _xml(strip: Strip, row: str, kind: str, value: str) -> str:
+    """A cell, with a gap between the texts of its formula."""
+    address = get_column_letter(strip.column) + row
+    formula = ""
     if strip.texts:
-        formula = ['<f t="array" ref="', *address, *_far_corner(strip, row), '">'] if strip.array else ["<f>"]
-        gaps: list[Piece] = [*strip.gaps, "</f>"]
-        for text, gap in zip(strip.texts, gaps, strict=True):
-            formula += escape(text), gap
-    return ['<c r="', *address, f'" s="{strip.style}"', kind, ">", *formula, *value, "</c>"]
+        opening = f'<f t="array" ref="{address}{_far_corner(strip, row)}">' if strip.array else "<f>"
+        formula = f"{opening}{escape(_GAP.join(strip.texts))}</f>"
+    return f'<c r="{address}" s="{strip.style}"{kind}>{formula}{value}</c>'
 
 
-def _far_corner(strip: Strip, row: Piece) -> list[Piece]:
+def _far_corner(strip: Strip, row: str) -> str:
     height, width = strip.array or (1, 1)
     if height == width == 1:
-        return []
-    return [
-        f":{get_column_letter(strip.column + width - 1)}",
-        row if height == 1 else str(strip.rows + height - 1),
-    ]
+        return ""
+    return f":{get_column_letter(strip.column + width - 1)}{row if height == 1 else strip.rows + height - 1}"
 
 
-def _values(strip: Strip, part: slice) -> Sequence[Piece]:
-    """The type attribute, and then the XML of the value."""
-    computed = bool(strip.texts)
+def _sole_value(strip: Strip) -> tuple[str, str]:
+    return _typed(None if strip.values is None else strip.values.item(), bool(strip.texts))
+
+
+def _template(strip: Strip, rows: Indices, part: slice) -> tuple[str, list[Gap]]:
+    """The XML of some of a strip's cells, and what fills its gaps."""
+    corners = [rows] * ((1 if strip.array == (1, 1) else 2) if strip.array else 0)
     if strip.values is None or not strip.values.ndim:
-        return _typed(None if strip.values is None else strip.values.item(), computed)
+        return _xml(strip, _GAP, *_sole_value(strip)), [rows, *corners, *strip.gaps]
     values = strip.values[part]
     if values.dtype.kind in "fi" and not np.isnan(values).any():
-        return "", "<v>", numerals(values), "</v>"
-    return [list(each) for each in zip(*(_typed(item, computed) for item in values), strict=True)]
+        return _xml(strip, _GAP, "", f"<v>{_GAP}</v>"), [rows, *corners, *strip.gaps, numerals(values)]
+    kinds, texts = zip(*(_typed(item, bool(strip.texts)) for item in values.tolist()), strict=True)
+    return _xml(strip, _GAP, _GAP, _GAP), [rows, list(kinds), *corners, *strip.gaps, list(texts)]
 
 
-def _fragments(band: Sequence[Strip], part: slice, labels: NDArray[np.object_]) -> list[bytes]:
+def _fragments(rows: Indices, band: Sequence[Strip], part: slice, labels: NDArray[np.object_]) -> list[bytes]:
     """The XML of neighbouring strips, for each of their rows in `part`."""
-    texts, gaps = [""], []
-    spelt: dict[int, list[str]] = {}
-    for strip in band:
-        for piece in _template(strip, part):
-            if isinstance(piece, str):
-                texts[-1] += piece
-                continue
-            if isinstance(piece, np.ndarray) and id(piece) not in spelt:
-                spelt[id(piece)] = labels[piece[part]].tolist()
-            gaps.append(spelt[id(piece)] if isinstance(piece, np.ndarray) else piece)
-            texts.append("")
-    texts[-1] += "\0"
-    stride = len(texts) + len(gaps)
+    templates, gaps = zip(*[_template(strip, rows, part) for strip in band], strict=True)
+    texts = ("".join(templates) + _END).split(_GAP)
+    stride = 2 * len(texts) - 1
     pieces = [""] * stride
     pieces[::2] = texts
     pieces *= part.stop - part.start
-    for position, gap in enumerate(gaps):
-        pieces[2 * position + 1 :: stride] = gap
+    spelt: dict[int, list[str]] = {}
+    for position, gap in enumerate(chain.from_iterable(gaps)):
+        if id(gap) not in spelt:
+            spelt[id(gap)] = gap if isinstance(gap, list) else labels[gap[part]].tolist()
+        pieces[2 * position + 1 :: stride] = spelt[id(gap)]
     # Encoded now, while most are plain ASCII: one wide character would slow the whole window's join.
-    return "".join(pieces).encode().split(b"\0")[:-1]
+    return "".join(pieces).encode().split(_END.encode())[:-1]
 
 
 def _bands(strips: Sequence[Strip]) -> list[tuple[Indices, list[Strip]]]:
@@ -154,7 +148,7 @@ def _singles(strips: Sequence[Strip]) -> _Fragments:
     return _Fragments(
         np.array([strip.rows for strip in singles], dtype=int),
         np.array([strip.column for strip in singles], dtype=int),
-        ["".join(map(str, _template(strip, slice(0)))).encode() for strip in singles],
+        [_xml(strip, str(strip.rows), *_sole_value(strip)).encode() for strip in singles],
     )
 
 
@@ -177,12 +171,12 @@ def _in_rows(fragments: Sequence[_Fragments], heights: Mapping[int, float], wind
 
 
 def rows_xml(
-    strips: Sequence[Strip], heights: Mapping[int, float], last_row: int, report: Callable[[int], None]
-) -> Iterator[bytes]:
-    """The content of <sheetData>, a window of rows at a time."""
+    strips: Sequence[Strip], heights: Mapping[int, float], last_row: int
+) -> Iterator[tuple[int, bytes]]:
+    """The content of <sheetData>, a window at a time, each with the number of its first row."""
     singles, bands = _singles(strips), _bands(strips)
-    referred = {id(rows): rows for _, band in bands for strip in band for rows in (strip.rows, *strip.gaps)}
-    highest = max((int(rows.max()) for rows in referred.values() if isinstance(rows, np.ndarray)), default=0)
+    referred = {id(rows): rows for _, band in bands for strip in band for rows in strip.gaps}
+    highest = int(np.concatenate([[last_row], *referred.values()]).max())
     labels = np.array(numerals(np.arange(highest + 1)), dtype=object)
     cells = sum(len(band) * len(numbers) for numbers, band in bands)
     # Each window costs every strip a template, so many strips take large windows.
@@ -194,6 +188,5 @@ def rows_xml(
             part = slice(*numbers.searchsorted((first, first + height)).tolist())
             if count := part.stop - part.start:
                 columns = np.full(count, band[0].column)
-                fragments.append(_Fragments(numbers[part], columns, _fragments(band, part, labels)))
-        report(first)
-        yield _in_rows(fragments, heights, range(first, first + height))
+                fragments.append(_Fragments(numbers[part], columns, _fragments(numbers, band, part, labels)))
+        yield first, _in_rows(fragments, heights, range(first, first + height))
