@@ -1,9 +1,10 @@
 """The form's options as the package's keywords, and as the command that does the same."""
 
-import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
+
+import tomli
 
 from gdsheet.builder.exchange import Request
 from gdsheet.locales import DEFAULT_LANGUAGE
@@ -23,8 +24,8 @@ def is_toml(name: str) -> bool:
 def keywords(request: Request) -> dict[str, Any]:
     options: dict[str, Any] = dict(request.options)
     for name in filter(is_toml, request.options):
-        with suppress(tomllib.TOMLDecodeError):  # the option then says what it expects
-            options[name] = tomllib.loads(f"value = {options[name]}")["value"]
+        with suppress(tomli.TOMLDecodeError):  # the option then says what it expects
+            options[name] = tomli.loads(f"value = {options[name]}")["value"]
     # A lesson file may name its own language, which only another choice than the usual one overrides.
     return options | ({} if request.lang == DEFAULT_LANGUAGE else {"lang": request.lang})
 

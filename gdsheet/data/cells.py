@@ -15,12 +15,12 @@ LARGEST_EXACT = 2**53
 
 _MISSING = re.compile(r"|NA|N/A|n/a|#N/A|<NA>|NaN|nan|NaT|NULL|null|\?|\*{3,}")
 # "None" and "-" can be categories, so they are gaps only among numbers.
-_MISSING_NUMBER = re.compile(
+_MISSING_NUMBER = (
     r"#?n[./]?a\.?|<na>|#nv|-?nan|nat|null|none|nil|missing|\\n|欠測|欠損値?|不明|なし|[-‐–—―−ー.?*]*"
     r"|absent|欠席|未(?:受験|回答|提出|測定)|無回答"
 )
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DATE = re.compile(
+_DATE = (
     r"(?:\d{1,4}([-/.])\d{1,2}\1\d{1,4}|\d{4}[-/]\d\d?|\d\d?/\d\d?|(?:\D{0,2}\d+年)?\d\d?月(?:\d\d?日)?"
     rf"|(?:\d\d?[- ])?{_MONTH}[- ]\d{{1,4}}(?:, \d{{4}})?|\d\d?[- ]{_MONTH})(?:[ t]\d\d?:.*)?|\d+:\d\d.*"
 )
@@ -72,11 +72,11 @@ def is_missing_text(text: str) -> bool:
 
 
 def is_missing_number(cell: Cell) -> bool:
-    return isinstance(cell, str) and bool(_MISSING_NUMBER.fullmatch(plain(cell)))
+    return isinstance(cell, str) and bool(re.fullmatch(_MISSING_NUMBER, plain(cell)))
 
 
 def is_date(text: str) -> bool:
-    return bool(_DATE.fullmatch(plain(text)))
+    return bool(re.fullmatch(_DATE, plain(text)))
 
 
 def excerpt(cell: Cell) -> str:

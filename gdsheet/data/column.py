@@ -20,13 +20,11 @@ _OTHER_CHARACTER = re.compile(r"[^-+0-9.,eE\n]")
 # A mark that cannot be a thousands separator: it is not in a numeral shaped like 12,345.
 _PROOF = re.compile(r"^(?![-+]?[1-9]\d{0,2}[.,]\d{3}$).*[.,]", re.MULTILINE)
 
-_ID_NAME = re.compile(
-    r"(?:.*[\W_])?(?:id|uuid|identifier)|(?:zip|post(?:al)?) ?code|zip|.*(?:コード|番号)|.*[^ -~]id"
-)
-_DATE_NAME = re.compile(r"(?:.*[\W_])?(?:date|datum)|day|.*(?:日付|年月日|日時)")
-_CODE = re.compile(r"\d.*[A-Z]|[A-Z].*\d")
-_CAMEL_CASE_ID = re.compile(r".*[a-z]I[Dd]")
-_COUNTER_NAME = re.compile(
+_ID_NAME = r"(?:.*[\W_])?(?:id|uuid|identifier)|(?:zip|post(?:al)?) ?code|zip|.*(?:コード|番号)|.*[^ -~]id"
+_DATE_NAME = r"(?:.*[\W_])?(?:date|datum)|day|.*(?:日付|年月日|日時)"
+_CODE = r"\d.*[A-Z]|[A-Z].*\d"
+_CAMEL_CASE_ID = r".*[a-z]I[Dd]"
+_COUNTER_NAME = (
     r"(?:(?:row|serial|student|sample|case|record|item|roll|s|sl|sr)[ _.]*)?(?:no|nr|num|number|#)\.?"
     r"|index|idx|i|row|row[ _.]?names|obs|n[°o]|code|連番|通番|項番"
     r"||unnamed: \d+|\.\.\.\d+"  # no name, or what pandas and R call that
@@ -139,16 +137,16 @@ class Column:
             return "empty"
         name = plain(self.heading)
         whole = (values == values.round()).all()
-        if whole and (_ID_NAME.fullmatch(name) or _CAMEL_CASE_ID.fullmatch(self.heading)):
+        if whole and (re.fullmatch(_ID_NAME, name) or re.fullmatch(_CAMEL_CASE_ID, self.heading)):
             return "id"
         if not self.is_numeric:
             sample = [text for text in self.texts if text][:100]
             return "date" if 2 * sum(map(is_date, sample)) > len(sample) else "text"
         if whole and self._has_codes():
             return "id"
-        if whole and _COUNTER_NAME.fullmatch(name) and len(np.unique(values)) == len(values):
+        if whole and re.fullmatch(_COUNTER_NAME, name) and len(np.unique(values)) == len(values):
             return "index"
-        if _DATE_NAME.fullmatch(name) and values.min() > 20_000 and values.max() < 22_000_000:
+        if re.fullmatch(_DATE_NAME, name) and values.min() > 20_000 and values.max() < 22_000_000:
             return "date"  # a spreadsheet's serial number, or 20240131
         has_strays = not self.bare and None in self.numerals.values()
         if len(self._packed) > 1 and values.min() == values.max() and not has_strays:
@@ -159,7 +157,7 @@ class Column:
         """Whether values such as 136A are too many to be typos."""
         if self.bare:
             return False
-        codes = [cell for cell, read in self.numerals.items() if not read and _CODE.search(as_text(cell))]
+        codes = [cell for cell, read in self.numerals.items() if not read and re.search(_CODE, as_text(cell))]
         return len(codes) > max(2, len(self.numerals) / 20)
 
 

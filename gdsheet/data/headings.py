@@ -13,7 +13,7 @@ from gdsheet.data.rows import filled, numbers_in, words_in
 Headings = tuple[str, ...]  # of one column, from the top down
 
 # Three letters, or one of Japanese: more than a symbol or a code such as x1 has.
-_WORD = re.compile(r"[^\W\d_]{3}|[ぁ-鿿]")
+_WORD = r"[^\W\d_]{3}|[ぁ-鿿]"
 
 
 class Header(NamedTuple):
@@ -60,9 +60,9 @@ def _naming(rows: Sequence[Row]) -> list[Row]:
 
 
 def _is_spelt_out(row: Row) -> bool:
-    return not is_units(row) and 2 * sum(bool(_WORD.search(as_text(cell))) for cell in row.cells) > filled(
-        row
-    )
+    return not is_units(row) and 2 * sum(
+        bool(re.search(_WORD, as_text(cell))) for cell in row.cells
+    ) > filled(row)
 
 
 def _says_less(row: Row, above: Row) -> bool:

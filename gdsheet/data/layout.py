@@ -13,18 +13,18 @@ from gdsheet.data.packed import PackedRows
 from gdsheet.data.rows import MARGIN, filled, is_all_words, is_year, number, numbers_in, top_of, words_in
 from gdsheet.errors import InputError
 
-_TOTAL = re.compile(
+_TOTAL = (
     r"(?:(?:grand|sub)?totals?|sum|mean|average|avg\.?|summe|gesamt|mittelwert|moyenne"
     r"|[合総小]?計|総合計|平均[値点]?)(?:\(.*\))?:?"
 )
 _SUBTOTAL = frozenset(["Subtotal", "subtotal", "SUBTOTAL", "Sub-total", "小計"])
 # Max may be a pupil, so these count only below a gap or a total, or in a column of numbers.
-_STATISTIC = re.compile(
+_STATISTIC = (
     r"(?:m(?:ax|in)(?:imum)?|median|count|n|sd|std|std?\.?dev|standarddeviation|variance"
     r"|最[大小高低][値点]?|中央値|標準偏差|分散|件数|人数):?"
 )
-_NOTE_LABEL = re.compile(r"(?:sources?|notes?|remarks?|comments?|注|出典|出所|資料|備考)\d*[:)]?")
-_NOTE_TEXT = re.compile(r"[※*#`]|\(?(?:source|note|注|出典|出所|資料|備考)|.*:")
+_NOTE_LABEL = r"(?:sources?|notes?|remarks?|comments?|注|出典|出所|資料|備考)\d*[:)]?"
+_NOTE_TEXT = r"[※*#`]|\(?(?:source|note|注|出典|出所|資料|備考)|.*:"
 
 
 class Layout:
@@ -123,7 +123,9 @@ class Layout:
     def _is_summary(self, start: int, index: int) -> bool:
         row = self.rows[index]
         column, label = _label(row)
-        if not (_TOTAL.fullmatch(label) or (_STATISTIC.fullmatch(label) and self._is_set_apart(index))):
+        if not (
+            re.fullmatch(_TOTAL, label) or (re.fullmatch(_STATISTIC, label) and self._is_set_apart(index))
+        ):
             return False
         if label in ("sum", "mean", "average") and min(numbers_in(row), default=column) < column:
             return False  # a surname or a rating: a summary's label stands before its numbers
@@ -133,14 +135,14 @@ class Layout:
     def _is_note(self, index: int) -> bool:
         row = self.rows[index]
         label = _label(row)[1]
-        if _NOTE_LABEL.fullmatch(label):
+        if re.fullmatch(_NOTE_LABEL, label):
             return self._is_after_gap(index) or label.endswith(":") or not self._is_full(row)
         if not label or self.numeric.intersection(numbers_in(row)):
             return False
         if self._spills(row):
             return True
         if filled(row) == 1 < self.width:
-            return self._is_set_apart(index) or bool(_NOTE_TEXT.match(label))
+            return self._is_set_apart(index) or bool(re.match(_NOTE_TEXT, label))
         return bool(self.numeric) and self._is_after_gap(index)
 
     def _spills(self, row: Row) -> bool:
@@ -152,7 +154,7 @@ class Layout:
 
     def _could_be_either(self, row: Row) -> bool:
         """Such a row is data, unless a total or a note stands above it."""
-        if _STATISTIC.fullmatch(_label(row)[1]):
+        if re.fullmatch(_STATISTIC, _label(row)[1]):
             return True
         return self.numeric.isdisjoint(numbers_in(row)) if self.numeric else not self._is_full(row)
 

@@ -16,12 +16,11 @@ _MEASURE = (
     r"|sec|min|h|hrs?|hours?|days?|years?|yrs?|lbs?|oz|ft|in|mi|mph|mpg|sq ?ft|pcs|pts|points?|units?"
     r"|[千万億]円|百万円|[千万]?人|[点歳才個回件本枚台冊匹名度秒分日年坪畳]|時間"
 )
-_UNIT = re.compile(f"{_CURRENCY}|{_MEASURE}")
-_IS_CURRENCY = re.compile(_CURRENCY)
-_NUMERAL = re.compile(
+_UNIT = f"{_CURRENCY}|{_MEASURE}"
+_NUMERAL = (
     rf"(?P<sign>[-+]?) ?(?:(?P<before>{_CURRENCY}) ?)?(?P<inner_sign>[-+]?)"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)(?P<exponent>e[-+]?[0-9]{1,3})?"
-    rf"(?: ?(?P<after>{_UNIT.pattern}))?(?P<last_sign>-?)"
+    rf"(?: ?(?P<after>{_UNIT}))?(?P<last_sign>-?)"
 )
 _DIGITS = {
     # The last alternative is India's 12,34,567.
@@ -31,7 +30,7 @@ _DIGITS = {
 # Japanese accounts write a minus as a triangle.
 _SIGNS = str.maketrans(dict.fromkeys("−‐–—▲△", "-") | {"’": "'"})
 # plain() would turn 10² into 102.
-_NOT_DIGITS = re.compile(r"\d[⁰¹²³⁴-⁹]|[①-⑳]")
+_NOT_DIGITS = r"\d[⁰¹²³⁴-⁹]|[①-⑳]"
 _TRUTH = {"true": 1.0, "false": 0.0}
 _LONGEST = 400
 
@@ -59,23 +58,23 @@ def read_numeral(cell: Cell) -> Numeral | None:
 
 
 def is_unit(text: str) -> bool:
-    return bool(_UNIT.fullmatch(plain(text)))
+    return bool(re.fullmatch(_UNIT, plain(text)))
 
 
 def is_currency(unit: str) -> bool:
-    return bool(_IS_CURRENCY.fullmatch(unit))
+    return bool(re.fullmatch(_CURRENCY, unit))
 
 
 @lru_cache(maxsize=8192)
 def _read_text(typed: str) -> Numeral | None:
-    if _NOT_DIGITS.search(typed):
+    if re.search(_NOT_DIGITS, typed):
         return None
     text = typed.lower() if typed.isascii() and typed.isprintable() else plain(typed).translate(_SIGNS)
     if text in _TRUTH:
         return Numeral(_TRUTH[text], _TRUTH[text])
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1].strip()
-    if not (parts := _NUMERAL.fullmatch(text)):
+    if not (parts := re.fullmatch(_NUMERAL, text)):
         return None
     sign = parts["sign"] + parts["inner_sign"] + parts["last_sign"]
     if len(sign) > 1 or (parts["before"] and parts["after"]):

@@ -17,7 +17,7 @@ from gdsheet.settings import quoted
 
 # In a shorter table, a measurement may well take just two values.
 _FEWEST_ROWS_OF_TWO_CLASSES = 10
-_CLASS_HEADING = re.compile(
+_CLASS_HEADING = (
     r"(?!(?:n|no|num|number|count|total)[\W_])(?:.*[\W_])?"  # "number of species" is a count
     r"(?:class|label|species|category|type|kind|variety|cultivar|cluster|group)(?:[\W_]?(?:label|code|id))?"
     r"|.*(?:クラス|ラベル|カテゴリー?|グループ|種類|種別|品種|分類|区分)"
@@ -84,7 +84,7 @@ def are_classes(table: Table, name: str) -> bool:
     values = values[~np.isnan(values)]
     if len(values) >= _FEWEST_ROWS_OF_TWO_CLASSES and len(np.unique(values)) == 2:
         return True
-    return bool(_CLASS_HEADING.fullmatch(folded(name))) and code_count(values) > 0
+    return bool(re.fullmatch(_CLASS_HEADING, folded(name))) and code_count(values) > 0
 
 
 def code_count(values: Array) -> int:
