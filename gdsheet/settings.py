@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, fields, replace
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 from gdsheet import limits
 from gdsheet.algebra.functions import ACTIVATIONS
 from gdsheet.errors import InputError, suggestion
@@ -49,7 +51,7 @@ class Question(NamedTuple):
     answer: str
 
 
-class ThingToTry(NamedTuple):
+class ThingToTry(Struct, frozen=True):
     text: str
     options: Mapping[str, Any]  # the change that it asks for, where that is one of options
 

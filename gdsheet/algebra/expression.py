@@ -128,7 +128,7 @@ def wrap(value: Operand) -> Expr:
 
 
 def call(name: str, *args: Operand) -> Expr:
-    return Op(name, tuple(wrap(arg) for arg in args))
+    return Op(name, tuple(map(wrap, args)))
 
 
 def operands(expr: Expr, name: str) -> tuple[Expr, ...]:
@@ -152,7 +152,14 @@ def walk(expr: Expr) -> Iterator[Expr]:
 
 def symbols(*exprs: Expr) -> list[Sym]:
     """The distinct symbols, in reading order."""
-    return list(dict.fromkeys(node for expr in exprs for node in walk(expr) if isinstance(node, Sym)))
+    found: dict[Sym, None] = {}
+    pending = [*reversed(exprs)]
+    while pending:
+        if isinstance(node := pending.pop(), Op):
+            pending += node.args[::-1]
+        elif isinstance(node, Sym):
+            found[node] = None
+    return list(found)
 
 
 def rewrite(expr: Expr, rule: Callable[[Expr], Expr | None]) -> Expr:
@@ -165,7 +172,9 @@ def rewrite(expr: Expr, rule: Callable[[Expr], Expr | None]) -> Expr:
 
 
 def substitute(expr: Expr, scope: Mapping[Sym, Expr]) -> Expr:
-    return rewrite(expr, lambda node: scope.get(node) if isinstance(node, Sym) else None)
+    if isinstance(expr, Op):
+        return Op(expr.name, tuple([substitute(arg, scope) for arg in expr.args]))
+    return scope.get(expr, expr) if isinstance(expr, Sym) else expr
 
 
 def inline(equations: Iterable[Equation]) -> dict[Sym, Expr]:

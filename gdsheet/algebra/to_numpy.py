@@ -98,6 +98,7 @@ def _operation(name: str, count: int) -> Callable[..., Any]:
     return compiled(f"def f({','.join(each.name for each in arguments)}): return {code}")
 
 
+@np.errstate(all="ignore")
 def evaluate(expr: Expr, value_of: Callable[[Any], Any], *, strict: bool = False) -> Any:
     """The value of an expression, given each leaf's. Used once, it is quicker to walk than to compile.
 
@@ -112,8 +113,7 @@ def evaluate(expr: Expr, value_of: Callable[[Any], Any], *, strict: bool = False
         result = _operation(node.name, len(node.args))(*map(value, node.args))
         return result + (result - result) if strict and node.name in _MAY_OVERFLOW else result
 
-    with np.errstate(all="ignore"):
-        return value(expr)
+    return value(expr)
 
 
 def prepared(expr: Expr) -> Prepared:

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from gdsheet.data.cells import Cell, as_text, is_date, is_missing_number, is_missing_text, plain
@@ -31,7 +32,7 @@ _COUNTER_NAME = (
 )
 
 
-class Bare(NamedTuple):
+class Bare(Struct, frozen=True):
     """A column's values if `mark`, the only mark in it, is the decimal one; and whether it must be."""
 
     values: NDArray[np.float64]
@@ -144,7 +145,7 @@ class Column:
             return "date" if 2 * sum(map(is_date, sample)) > len(sample) else "text"
         if whole and self._has_codes():
             return "id"
-        if whole and re.fullmatch(_COUNTER_NAME, name) and len(np.unique(values)) == len(values):
+        if whole and re.fullmatch(_COUNTER_NAME, name) and len(distinct(values)) == len(values):
             return "index"
         if re.fullmatch(_DATE_NAME, name) and values.min() > 20_000 and values.max() < 22_000_000:
             return "date"  # a spreadsheet's serial number, or 20240131
@@ -168,3 +169,8 @@ def _joined(cells: Sequence[Cell]) -> str:
 def _proves_comma(proofs: int, marked: int) -> bool:
     """One slip such as 1,50 among many like 245,000 must not turn them all into fractions."""
     return proofs > 1 or marked < 4
+
+
+def distinct(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """In order. Asked for no counts, numpy would first take 10 ms to import its masked arrays."""
+    return np.unique(values, return_counts=True)[0]

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdsheet import limits
-from gdsheet.data.column import Column, Unfit
+from gdsheet.data.column import Column, Unfit, distinct
 from gdsheet.data.rows import is_year
 
 # In a shorter table, 1, 2, 3 is as likely an input.
@@ -19,13 +19,13 @@ def key_kind(columns: Sequence[Column]) -> Unfit | None:
     if not first or len(first.values) < _FEWEST_ROWS or not any(other.is_numeric for other in columns[1:-1]):
         return None
     values = first.values
-    distinct = np.unique(values)
-    if (values != values.round()).any() or distinct[0] < 0 or len(distinct) < 0.8 * len(values):
+    seen = distinct(values)
+    if (values != values.round()).any() or seen[0] < 0 or len(seen) < 0.8 * len(values):
         return None
-    low, high = float(distinct[0]), float(distinct[-1])
+    low, high = float(seen[0]), float(seen[-1])
     # A few scores may fill their range by chance, but hardly in order.
     in_order = (np.diff(values) >= 0).all()
-    if len(distinct) > 0.8 * (high - low) and (in_order or len(values) >= 2 * _FEWEST_ROWS):
+    if len(seen) > 0.8 * (high - low) and (in_order or len(values) >= 2 * _FEWEST_ROWS):
         if low <= 1:
             return "index"
         return "id" if low >= 1000 and not is_year(low) else None
@@ -38,7 +38,7 @@ def key_kind(columns: Sequence[Column]) -> Unfit | None:
 def _predicts(values: NDArray[np.float64], target: NDArray[np.float64]) -> bool:
     """Classes do not count, since IDs are often given out class by class."""
     known = ~np.isnan(target)
-    if len(np.unique(target[known])) <= min(limits.CLASSES, len(target) / 2):
+    if len(distinct(target[known])) <= min(limits.CLASSES, len(target) / 2):
         return False
     with np.errstate(all="ignore"):
         return bool(abs(np.corrcoef(values[known], target[known])[0, 1]) > 0.5)

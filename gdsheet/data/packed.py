@@ -1,7 +1,6 @@
 """A file's rows in a few arrays. As Python strings, its cells would take seven times the file's size."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, overload
 
@@ -11,15 +10,14 @@ from numpy.typing import NDArray
 from gdsheet.data.cells import Row
 
 Cells = NDArray[Any]
+Counts = NDArray[np.int64]
 _AT_A_TIME = 500  # rows
 
 
-@dataclass(frozen=True, eq=False)
 class PackedRows(Sequence[Row]):
-    cells: Cells  # of every row, end to end
-    lines: NDArray[np.int64]
-    starts: NDArray[np.int64]
-    lengths: NDArray[np.int64]
+    def __init__(self, cells: Cells, lines: Counts, starts: Counts, lengths: Counts) -> None:
+        self.cells = cells  # of every row, end to end
+        self.lines, self.starts, self.lengths = lines, starts, lengths
 
     @classmethod
     def of(cls, rows: Iterator[Row], *, only_text: bool) -> "PackedRows":

@@ -1,12 +1,13 @@
 """Every constant. `--set` and the yellow cells on Start both come from this table."""
 
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from gdsheet.algebra.expression import Expr, Kind, Sym, symbols
 
 
-class Limits(NamedTuple):
+class Limits(Struct, frozen=True):
     """From 0, to just below `high`."""
 
     key: str  # of the words that say so
@@ -23,7 +24,7 @@ POSITIVE = Limits("positive", has_zero=False)
 NOT_NEGATIVE = Limits("not_negative", has_zero=True)
 
 
-class Constant(NamedTuple):
+class Constant(Struct, frozen=True):
     name: str  # of its cell, and in --set
     letter: str
     default: float

@@ -1,7 +1,8 @@
 """Whether the last step is the answer, and whether there is an answer at all."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from gdsheet.algebra.axes import PARAMETER, member, of, stack, total, with_sums
 from gdsheet.algebra.expression import ONE, ZERO, Equation, Expr, Kind, Sym, call, substitute, symbols
@@ -36,7 +37,7 @@ _TARGET_SIZE, _TARGET_SPREAD = Sym(Kind.MEASURE, "target_size"), Sym(Kind.MEASUR
 _MARGIN, _LEAD = Sym(Kind.ROW_MEASURE, "margin"), Sym(Kind.ROW_MEASURE, "lead")
 
 
-class Landmarks(NamedTuple):
+class Landmarks(Struct, frozen=True):
     """Which of the above a problem has."""
 
     optimum: bool

@@ -21,7 +21,7 @@ from gdsheet.settings import Settings
 _LISTED = 50
 
 
-class Gap(NamedTuple):
+class Gap(Struct, frozen=True):
     """A row that was left out, and the first value that it lacks."""
 
     line: int

@@ -1,13 +1,14 @@
 """A network seen as layers of units, each a weighted sum, for drawing it and laying it out as matrices."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from gdsheet.algebra.expression import ONE, Kind, Op, Sym, operands
 from gdsheet.program.model import Model
 
 
-class Layer(NamedTuple):
+class Layer(Struct, frozen=True):
     inputs: Sequence[Sym]  # ONE comes last, if any unit has a bias
     weights: Mapping[Sym, Mapping[Sym, Sym]]  # weighted sum → input → parameter
 

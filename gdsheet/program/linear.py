@@ -59,7 +59,7 @@ def design_of(model: Model, outputs: Sequence[Sym], free: Sequence[Sym]) -> Desi
     return Design(forms, intercepts[0] if intercepts else None)
 
 
-class Optimum(NamedTuple):
+class Optimum(Struct, frozen=True):
     parameters: Array
     dependent: list[int]  # parameters whose input is a blend of the others; they are set to 0
 

@@ -1,9 +1,9 @@
 """Links: how outputs become probabilities, with the loss and the rule for classes that go with that."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from gdsheet.algebra.expression import ZERO, Equation, Expr, Kind, Operand, Sym, call
 from gdsheet.algebra.logic import above, at_most, cases, if_error
@@ -12,7 +12,7 @@ from gdsheet.algebra.to_numpy import Array
 from gdsheet.program.model import SHIFT, SOFTMAX_TOTAL, Model
 
 
-class Logarithm(NamedTuple):
+class Logarithm(Struct, frozen=True):
     """ln(probability), worked out from the scores, since a probability can round to 0."""
 
     symbol: Sym

@@ -1,7 +1,8 @@
 """How good a fit is, as equations over any set of rows. A new measure is one entry in a table below."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from gdsheet.algebra.axes import total
 from gdsheet.algebra.expression import Equation, Expr, Kind, Sym, call
@@ -23,7 +24,7 @@ RIGHT_ROWS = Sym(Kind.MEASURE, "right_rows")
 CONSTANT_LOSS = Sym(Kind.MEASURE, "constant_loss")
 
 
-class Measure(NamedTuple):
+class Measure(Struct, frozen=True):
     """It is an error where it has no value, as R² has none for a single row."""
 
     name: str  # in the JSON and the catalogues

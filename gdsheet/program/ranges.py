@@ -48,7 +48,7 @@ class Product(NamedTuple):
     less: tuple[Sym, ...] = ()
 
 
-class Pull(NamedTuple):
+class Pull(Struct, frozen=True):
     """Σ over the rows of slope × input, for a run of neighbouring parameters."""
 
     slope: Expr

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct, field
@@ -36,7 +35,7 @@ from gdsheet.program.recipe import COUNT, ROWS
 CRAWLS = 30
 
 
-class ScaledColumn(NamedTuple):
+class ScaledColumn(Struct, frozen=True):
     term: Expr
     centred: bool
 

@@ -6,7 +6,6 @@ A case gives advice only where the run shows that following it would lower the l
 from collections.abc import Iterator
 from enum import StrEnum
 from functools import cached_property
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -41,7 +40,7 @@ class Advice(StrEnum):
     FEWER_STEPS = "fewer-steps"
 
 
-class Outcome(NamedTuple):
+class Outcome(Struct, frozen=True):
     status: Status
     reason: str
     advice: Advice | None = None

@@ -8,10 +8,11 @@ data rows, and a quantity of a whole step has length 1 there. NaN stands for an 
 import math
 import re
 from collections.abc import Callable, Sequence
-from functools import cached_property
-from typing import Any, NamedTuple, Self
+from functools import cache, cached_property
+from typing import Any, Self
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 from numpy.typing import NDArray
 from openpyxl.utils import get_column_letter
@@ -130,6 +131,7 @@ class Cells(Reference, frozen=True, eq=False):
         return replace(self, rows=self.rows.ravel(), value=self.value.ravel()).span.fixed
 
 
+@cache
 def quoted(sheet: str) -> str:
     return sheet if sheet.isascii() and sheet.isalpha() else f"'{sheet}'"
 
@@ -162,9 +164,12 @@ class Call(Expr, frozen=True, eq=False, dict=True):
     is_matrix: bool = False
 
     @cached_property
+    @np.errstate(all="ignore")
     def value(self) -> Value:
-        with np.errstate(all="ignore"):
-            return as_value(self.compute(*map(value_of, self.args)))
+        return as_value(self.compute(*map(value_of, self.args)))
+
+
+_LEAVES = (Reference, Name, Call)
 
 
 def as_value(content: object) -> Value:
@@ -172,7 +177,7 @@ def as_value(content: object) -> Value:
 
 
 def value_of(expr: Expr) -> Value:
-    if isinstance(expr, Reference | Name | Call):
+    if isinstance(expr, _LEAVES):
         return expr.value
     value = as_stored(evaluate(expr, _as_number, strict=True))
     return value.astype(bool) if is_logical(expr) and not np.isnan(value).any() else value
@@ -189,7 +194,9 @@ def _as_number(leaf: Reference | Name | Call) -> Value:
 
 def as_stored(value: Value | float) -> Value:
     """A spreadsheet has no infinity, no negative zero and no subnormal numbers."""
-    if not np.ndim(value):  # most cells are single, and numpy is slow on one number
+    if (
+        not isinstance(value, np.ndarray) or not value.ndim
+    ):  # most cells are single, and numpy is slow on one number
         number = float(value)
         return np.asarray(0.0 if abs(number) < _TINY else number if abs(number) < np.inf else np.nan)
     size = np.abs(value)
@@ -205,7 +212,7 @@ def spread(values: Value, shape: tuple[int, ...]) -> Value:
     return np.full(shape, values) if math.prod(shape) < _SMALL else np.broadcast_to(values, shape)
 
 
-class Spelling(NamedTuple):
+class Spelling(Struct, frozen=True):
     """A formula's text, broken where the row numbers differ from cell to cell."""
 
     texts: list[str]
@@ -249,10 +256,11 @@ def spell(expr: Expr, home: str) -> Spelling:
         assert isinstance(leaf, Call), f"{leaf} has no cell"
         # Excel and LibreOffice need no array entry for EXP(range) inside SUMPRODUCT, but other readers do.
         array_entry |= leaf.is_matrix or (leaf.over_ranges and any(map(_calls_function, leaf.args)))
-        printer = ExcelPrinter(name, array=leaf.over_ranges)
+        printer = ExcelPrinter(name, array=True) if leaf.over_ranges else plain
         return leaf.template.format(*map(printer.formula, leaf.args))
 
-    parts = ExcelPrinter(name).formula(expr).split(_MARK)
+    plain = ExcelPrinter(name)
+    parts = plain.formula(expr).split(_MARK)
     return Spelling(parts[::2], [arrays[int(index)] for index in parts[1::2]], array_entry)
 
 

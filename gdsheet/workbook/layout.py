@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from itertools import groupby
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from msgspec import Struct
@@ -23,7 +23,7 @@ GAP, NARROW = 3.0, 9.0  # column widths
 _READABLE = 105  # characters in a line of an explanation
 
 
-class Heading(NamedTuple):
+class Heading(Struct, frozen=True):
     """A column's heading. Neighbours of one `group` share a banner."""
 
     text: str

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from gdsheet.algebra.axes import PARAMETER, ROW, axis_of, member, trailed
 from gdsheet.algebra.expression import ONE, Expr, Num, Op, Sym, is_op, rewrite, substitute, symbols, walk
@@ -21,7 +21,7 @@ from gdsheet.workbook.styles import INDEX, NUMBER, Style
 _HUGE = 1e300
 
 
-class _Marks(NamedTuple):
+class _Marks(Struct, frozen=True):
     listing: Listing
     numbers: Cells
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import Struct
 from openpyxl.utils import get_column_letter, range_boundaries
 from python_calamine import CalamineError, CalamineWorkbook
 
@@ -35,7 +36,7 @@ class Difference(NamedTuple):
     found: Any
 
 
-class Verification(NamedTuple):
+class Verification(Struct, frozen=True):
     passed: bool
     messages: list[Message]
 

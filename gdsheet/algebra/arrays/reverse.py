@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from gdsheet.algebra.arrays import (
@@ -27,7 +28,7 @@ from gdsheet.algebra.logic import above, all_of, at_most, equal
 from gdsheet.algebra.simplify import add, mul
 
 
-class Backward(NamedTuple):
+class Backward(Struct, frozen=True):
     equations: list[Equation]  # the δs, last layer first
     sums: list[Equation]  # for each array of parameters, Σ over the rows of its terms
 

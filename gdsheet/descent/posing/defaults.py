@@ -10,6 +10,7 @@ from gdsheet import limits
 from gdsheet.algebra.names import folded
 from gdsheet.algebra.to_numpy import Array
 from gdsheet.data import Table
+from gdsheet.data.column import distinct
 from gdsheet.errors import InputError
 from gdsheet.locales import Message
 from gdsheet.program.dataset import checked_numbers
@@ -82,20 +83,20 @@ def are_classes(table: Table, name: str) -> bool:
     """Whether a column of numbers can be told to hold codes for classes."""
     values = table.numbers(name)
     values = values[~np.isnan(values)]
-    if len(values) >= _FEWEST_ROWS_OF_TWO_CLASSES and len(np.unique(values)) == 2:
+    if len(values) >= _FEWEST_ROWS_OF_TWO_CLASSES and len(distinct(values)) == 2:
         return True
     return bool(re.fullmatch(_CLASS_HEADING, folded(name))) and code_count(values) > 0
 
 
 def code_count(values: Array) -> int:
     """How many different values there are, if they are a few whole numbers that recur; else 0."""
-    distinct = np.unique(values)
-    return len(distinct) if _are_few(len(distinct), len(values)) and (distinct % 1 == 0).all() else 0
+    codes = distinct(values)
+    return len(codes) if _are_few(len(codes), len(values)) and (codes % 1 == 0).all() else 0
 
 
 def distinct_numbers(table: Table, name: str) -> Array:
     values = table.numbers(name)
-    return np.unique(values[~np.isnan(values)])
+    return distinct(values[~np.isnan(values)])
 
 
 def label_count(table: Table, name: str) -> int:

@@ -1,10 +1,10 @@
 """Arrays as grids of shaded cells: filters and what they find, attention, vectors and ratings."""
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 from markupsafe import Markup, escape
+from msgspec import Struct
 
 from gdsheet.algebra.arrays import Tensor
 from gdsheet.algebra.axes import ROW, axis_of
@@ -29,7 +29,7 @@ def shading(value: Expr, greatest: Expr) -> list[Expr]:
     return [0.75 * call("abs", value) / (greatest + 1e-300)]
 
 
-class Panel(NamedTuple):
+class Panel(Struct, frozen=True):
     """One array, or for an array of rows that of the view's row number `row`."""
 
     tensor: Tensor

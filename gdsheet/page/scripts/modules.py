@@ -16,9 +16,8 @@ from gdsheet.page.scripts.script import Code, Json, as_javascript
 from gdsheet.page.templating import inlined
 from gdsheet.page.views import geometry
 
-_IMPORT = re.compile(r'(?<=from ")\.[^"]+(?=";$)', re.MULTILINE)
-_COMMENTS_AND_INDENTS = re.compile(r"^ */\*\*[^/]*(?:(?<!\*)/[^/]*)*/\n|^ *(?://.*)?\n|^ +", re.MULTILINE)
-_IN_ADDRESS = str.maketrans({sign: f"%{ord(sign):02X}" for sign in "%#?\n\r\t"})
+_IMPORT = re.compile(r'from "(\.[^"]+)";$', re.MULTILINE)
+_COMMENTS_AND_INDENTS = re.compile(r"\n(?:[ \n]+|/\*\*[^/]*(?:(?<!\*)/[^/]*)*/\n|//.*\n)+")
 
 
 def specifier(name: str) -> str:
@@ -43,14 +42,18 @@ def _module(name: str) -> tuple[str, list[str]]:
     imported = []
 
     def resolved(relative: re.Match[str]) -> str:
-        imported.append(posixpath.normpath(posixpath.join(posixpath.dirname(name), relative[0])))
-        return specifier(imported[-1])
+        imported.append(posixpath.normpath(posixpath.join(posixpath.dirname(name), relative[1])))
+        return f'from "{specifier(imported[-1])}";'
 
     source = (
-        _geometry() if name == "geometry.js" else _COMMENTS_AND_INDENTS.sub("", str(inlined(f"js/{name}")))
+        _geometry()
+        if name == "geometry.js"
+        else _COMMENTS_AND_INDENTS.sub("\n", f"\n{inlined(f'js/{name}')}")[1:]
     )
     source = f"{_IMPORT.sub(resolved, source)}\n//# sourceURL={specifier(name)}"
-    return f"data:text/javascript;charset=utf-8,{source.translate(_IN_ADDRESS)}", imported
+    for sign in "%#?\n\r\t":
+        source = source.replace(sign, f"%{ord(sign):02X}")
+    return f"data:text/javascript;charset=utf-8,{source}", imported
 
 
 def _geometry() -> str:

@@ -6,7 +6,7 @@ Only numbers and slots reach the code, so no name of the user's can break it.
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from gdsheet.algebra.arrays import Tensor, is_array
 from gdsheet.algebra.arrays.to_javascript import length_of, statements
@@ -141,10 +141,17 @@ def as_javascript(value: Json) -> str:
     """Like JSON, but with functions in it, and safe inside a <script>."""
     if isinstance(value, Code):
         return value
-    if isinstance(value, Mapping):
-        return (
-            "{" + ",".join(f"{as_javascript(key)}:{as_javascript(item)}" for key, item in value.items()) + "}"
-        )
-    if isinstance(value, list | tuple) and not all(isinstance(item, int | float) for item in value):
+    if isinstance(value, str):
+        return _text(value)
+    if isinstance(value, list | tuple):
+        if set(map(type, value)) <= {int, float}:
+            return _JSON.encode(value)
         return f"[{','.join(map(as_javascript, value))}]"
-    return _ENDS_A_SCRIPT.sub(r"\\u003c", _JSON.encode(value))
+    if isinstance(value, Mapping):
+        return "{" + ",".join([f"{_text(key)}:{as_javascript(item)}" for key, item in value.items()]) + "}"
+    return _JSON.encode(value)
+
+
+@lru_cache(maxsize=1024)
+def _text(text: str) -> str:
+    return _ENDS_A_SCRIPT.sub(r"\\u003c", _JSON.encode(text))

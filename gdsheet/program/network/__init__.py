@@ -2,10 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import StrEnum, auto
 from functools import cached_property
-from typing import NamedTuple
 
 from msgspec import Struct, field
 
@@ -26,7 +24,7 @@ class Form(StrEnum):
     OUTPUT = auto()
 
 
-class Flow(NamedTuple):
+class Flow(Struct, frozen=True):
     form: Form
     tensors: Sequence[Tensor]
     position: tuple[Axis, ...] = ()  # in a sentence; each layer does the same at every one
@@ -46,13 +44,12 @@ class Weights(Struct, frozen=True):
         return self.tensor.owner == "bias"
 
 
-@dataclass(frozen=True)
 class _Numbered(Sequence[Sym]):
     """w2_1_3 is layer 2, unit 1, input 3. Names are made on demand, as a model may prove far too large."""
 
-    prefix: str
-    shape: tuple[int, ...]
-    skipped: int  # inputs of the same unit that an earlier array has
+    def __init__(self, prefix: str, shape: tuple[int, ...], skipped: int) -> None:
+        self.prefix, self.shape = prefix, shape
+        self.skipped = skipped  # inputs of the same unit that an earlier array has
 
     def __len__(self) -> int:
         return math.prod(self.shape)

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from gdsheet.algebra.arrays import Axis, Tensor, axis, only, summed, top
@@ -17,7 +17,7 @@ FILTER = 3  # pixels along a side
 _WIDEST_POOL = 7  # a cell finds a window's winner with one nested IF for each pixel
 
 
-class Layer(NamedTuple):
+class Layer(Struct, frozen=True):
     write: Callable[[Stage, int], Flow]
     takes: tuple[Form, ...]
     is_sized: bool = True  # whether it is written name:N

@@ -10,7 +10,6 @@ Layer 2  …
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
-from typing import NamedTuple
 
 from msgspec import Struct, field
 
@@ -28,14 +27,14 @@ _MAIN_VIEWS = 3  # the weights, their gradient and their next value, which stay 
 _TALL = 36  # lines
 
 
-class View(NamedTuple):
+class View(Struct, frozen=True):
     """An array in the shape of some weights, such as their gradient."""
 
     array: Sym
     weights: Tensor
 
 
-class Copy(NamedTuple):
+class Copy(Struct, frozen=True):
     """A layer's inputs, shown again under its weights."""
 
     layer: int

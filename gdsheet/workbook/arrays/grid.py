@@ -2,9 +2,10 @@
 
 from collections.abc import Hashable, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from gdsheet.algebra.arrays import runtime
@@ -15,7 +16,7 @@ from gdsheet.workbook.cells import NO_VALUE, Area, Reference, Value
 Picks = tuple[Indices, ...]  # for each axis, the index of every item that is picked
 
 
-class Box(NamedTuple):
+class Box(Struct, frozen=True):
     """The smallest range around some items."""
 
     area: Area

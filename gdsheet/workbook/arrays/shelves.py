@@ -3,7 +3,6 @@
 import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from typing import NamedTuple
 
 from msgspec import Struct, field
 
@@ -19,7 +18,7 @@ _SCREEN = 1275  # pixels beside the labels, on a laptop
 _SMALL = 8  # points, for headings
 
 
-class Grain(NamedTuple):
+class Grain(Struct, frozen=True):
     """How narrow the cells are."""
 
     width: float
@@ -42,7 +41,7 @@ def narrow(role: Role, *, strong: bool = False) -> Style:
     return (role.strong if strong else role.cell).but(tidy=False, size=9, bold=False)
 
 
-class Matrix(NamedTuple):
+class Matrix(Struct, frozen=True):
     key: Hashable
     title: str | None  # None if it is part of the one before, as a bias is of its weights
     role: Role

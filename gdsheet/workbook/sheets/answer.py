@@ -1,6 +1,6 @@
 """What stands beside the last step on Start: the exact answer, or a curve's best fit."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from gdsheet.algebra.axes import with_total
 from gdsheet.algebra.expression import Expr, call, substitute
@@ -18,7 +18,7 @@ from gdsheet.workbook.styles import LABEL
 from gdsheet.workbook.sums import InOneCell
 
 
-class Answer(NamedTuple):
+class Answer(Struct, frozen=True):
     key: str  # of its heading
     parameters: Scope  # in original units
     loss: Expr | None

@@ -1,8 +1,9 @@
 """Data: the user's table. No formula that matters stands here, so cutting and sorting can break none."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
+from msgspec import Struct
 
 from gdsheet.algebra.expression import Expr
 from gdsheet.algebra.logic import above
@@ -25,7 +26,7 @@ _PIXEL_WIDTH = 6
 _WATCHED = 1000  # rows below the table in which an entry is noticed
 
 
-class Typed(NamedTuple):
+class Typed(Struct, frozen=True):
     """A column that the user types into."""
 
     name: str
@@ -34,7 +35,7 @@ class Typed(NamedTuple):
     values: Value  # "" in a spare row
 
 
-class TypedTable(NamedTuple):
+class TypedTable(Struct, frozen=True):
     columns: list[Typed]
     switch: Typed | None
 

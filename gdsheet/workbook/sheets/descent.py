@@ -1,9 +1,9 @@
 """Descent: a row per step. It reads the steps that are written out, and works out the rest itself."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from gdsheet.algebra.axes import member
 from gdsheet.algebra.expression import Expr, Sym, substitute
@@ -24,7 +24,7 @@ from gdsheet.workbook.xlsx.book import Sheet
 _HANDOUT_COLUMNS = 20
 
 
-class Track(NamedTuple):
+class Track(Struct, frozen=True):
     """One descent's cells."""
 
     written: Placed  # on Steps

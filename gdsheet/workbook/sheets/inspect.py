@@ -1,9 +1,9 @@
 """Inspect: whichever step is typed on Start, row by row, and a check of its gradient."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from gdsheet.algebra.axes import ROW, member, with_sums
 from gdsheet.algebra.expression import ONE, Expr, Sym, substitute
@@ -31,7 +31,7 @@ from gdsheet.workbook.words import Column
 from gdsheet.workbook.xlsx.appearance import blank_unused
 
 
-class Shown(NamedTuple):
+class Shown(Struct, frozen=True):
     point: Mapping[Sym, Cell]  # the parameters at the shown step
     gradient_check: Cell
 
@@ -110,7 +110,7 @@ def _put_layers(
     return {parameter: cells.at(0) for parameter, cells in point.items()}, gradients
 
 
-class _Batch(NamedTuple):
+class _Batch(Struct, frozen=True):
     listed: Cells  # the rows' numbers; the last batch of an epoch may be short, which leaves a 0
     used: Cells  # with the batch's first row standing in for those
 

@@ -1,9 +1,9 @@
 """Result: every row at the last step, and how good the fit is."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from gdsheet.algebra.arrays import Tensor, is_array
 from gdsheet.algebra.axes import ROW, total, with_sums
@@ -31,7 +31,7 @@ from gdsheet.workbook.xlsx.book import COLUMN_WIDTH
 _PRINTED_ROWS, _PRINTED_COLUMNS = 28, 9
 
 
-class Score(NamedTuple):
+class Score(Struct, frozen=True):
     """A measure over one set of rows."""
 
     value: Cell
@@ -41,7 +41,7 @@ class Score(NamedTuple):
 Scores = Mapping[str, Mapping[Measure, Score]]  # for "training", and for "test" if there are such rows
 
 
-class Result(NamedTuple):
+class Result(Struct, frozen=True):
     review: Review
     scores: Scores
 

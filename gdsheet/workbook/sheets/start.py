@@ -1,7 +1,8 @@
 """Start: what this is, which cells to change, and what happened."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from gdsheet.algebra.expression import Expr, substitute
 from gdsheet.program.course import FIRST_LOSS
@@ -24,7 +25,7 @@ from gdsheet.workbook.xlsx.charts import Chart
 _CHART_SIZE = (14.0, 7.6)
 
 
-class Findings(NamedTuple):
+class Findings(Struct, frozen=True):
     """What the other sheets worked out."""
 
     review: Review

@@ -1,6 +1,6 @@
 """The verdict as a formula. Its evidence and its tests stand on Workings."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from gdsheet.algebra.expression import Expr, is_op, symbols, walk
 from gdsheet.algebra.logic import above, all_of, is_error
@@ -16,7 +16,7 @@ from gdsheet.workbook.setup import Setup
 from gdsheet.workbook.styles import INDEX
 
 
-class Sentence(NamedTuple):
+class Sentence(Struct, frozen=True):
     formula: Expr
     longest: str
     converged: Expr

@@ -40,12 +40,17 @@ def dress(book: Book) -> None:
             finish()
     for style, number in book.styles.items():
         _register(book, style, number)
+    # Given a look itself, openpyxl would search for it again at each rule of each sheet.
+    tidy_looks = [
+        book.package._differential_styles.add(DifferentialStyle(numFmt=NumberFormat(number, code)))  # type: ignore[attr-defined]
+        for number, (_, _, code) in enumerate(TIDY_FORMATS, _FIRST_FREE_FORMAT)
+    ]
     for sheet in book.sheets:
         sheet.settings.sheet_view.showGridLines = False
         sheet.settings.sheet_format.defaultRowHeight = ROW_HEIGHT
         sheet.settings.sheet_format.customHeight = True  # or LibreOffice measures every row on loading
         _set_widths(sheet)
-        _tidy_numbers(sheet)
+        _tidy_numbers(sheet, tidy_looks)
         _set_up_printing(sheet)
 
 
@@ -166,7 +171,7 @@ def _set_widths(sheet: Sheet) -> None:
         size.min, size.max, size.width, size.hidden = columns[0], columns[-1], round(width, 1), hidden
 
 
-def _tidy_numbers(sheet: Sheet) -> None:
+def _tidy_numbers(sheet: Sheet, looks: list[int]) -> None:
     areas: list[list[int]] = []
     for column, runs in sorted(sheet.tidied.items()):
         for first, last in _merged(runs):
@@ -181,9 +186,8 @@ def _tidy_numbers(sheet: Sheet) -> None:
         f"{get_column_letter(a)}{top}:{get_column_letter(b)}{bottom}" for a, b, top, bottom in areas
     )
     tidied: Any = ConditionalFormatting(cells)  # parsed once, not once per rule
-    for number, (operator, bounds, code) in enumerate(TIDY_FORMATS if areas else (), _FIRST_FREE_FORMAT):
-        look = DifferentialStyle(numFmt=NumberFormat(number, code))
-        rule = Rule("cellIs", dxf=look, operator=operator, formula=bounds, stopIfTrue=True)  # type: ignore[arg-type]
+    for look, (operator, bounds, _) in zip(looks, TIDY_FORMATS, strict=True) if areas else ():
+        rule = Rule("cellIs", dxfId=look, operator=operator, formula=bounds, stopIfTrue=True)  # type: ignore[arg-type]
         sheet.settings.conditional_formatting.add(tidied, rule)
 
 

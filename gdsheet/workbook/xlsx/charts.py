@@ -1,6 +1,7 @@
 """Native scatter charts over live cells."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -85,7 +86,7 @@ def _chart(sheet: Sheet, figure: Chart) -> ScatterChart:
     chart: Any = ScatterChart(scatterStyle="lineMarker", varyColors=False)
     chart.roundedCorners = False
     chart.title = _title(figure.title, 12, INK)
-    chart.graphical_properties = GraphicalProperties(ln=LineProperties(solidFill=RULE))
+    chart.graphical_properties = _outlined(RULE)
     axes = (
         (chart.x_axis, figure.x_title, [trace.x for trace in figure.traces]),
         (chart.y_axis, figure.y_title, [trace.y for trace in figure.traces]),
@@ -97,8 +98,8 @@ def _chart(sheet: Sheet, figure: Chart) -> ScatterChart:
         huge = any(np.any(np.abs(cells.value) >= 1e7) for cells in columns)
         # An edit can make them huge too.
         axis.numFmt = NumFmt("0.0E+00" if huge else "[<10000000]General;0.0E+00", sourceLinked=False)
-        axis.graphicalProperties = GraphicalProperties(ln=LineProperties(solidFill=RULE))
-        axis.majorGridlines.spPr = GraphicalProperties(ln=LineProperties(solidFill="EDF0F2"))
+        axis.graphicalProperties = _outlined(RULE)
+        axis.majorGridlines.spPr = _outlined("EDF0F2")
     chart.x_axis.axPos = "b"
     if figure.x_end:
         chart.x_axis.scaling.min, chart.x_axis.scaling.max = 0, figure.x_end
@@ -112,6 +113,11 @@ def _chart(sheet: Sheet, figure: Chart) -> ScatterChart:
     else:
         chart.legend = None
     return chart  # type: ignore[no-any-return]
+
+
+@cache
+def _outlined(colour: str) -> GraphicalProperties:
+    return GraphicalProperties(ln=LineProperties(solidFill=colour))
 
 
 def _title(words: str, size: int, colour: str) -> Title:

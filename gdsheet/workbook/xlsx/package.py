@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import groupby
 from operator import attrgetter
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 import numpy as np
+from msgspec import Struct
 from openpyxl.utils import get_column_letter
 from openpyxl.writer.excel import ExcelWriter
 
@@ -30,7 +31,7 @@ _AHEAD = 12  # chunks
 _FONT_ORDER = ["b", "i", "sz", "color", "name", "family", "charset", "scheme"]
 
 
-class _Chunk(NamedTuple):
+class _Chunk(Struct, frozen=True):
     part: str
     xml: bytes
     done: float  # the share of all rows

@@ -5,9 +5,9 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from typing import NamedTuple
 from xml.etree import ElementTree
 
+from msgspec import Struct
 from openpyxl.formula.tokenizer import TokenizerError
 from openpyxl.formula.translate import Translator, TranslatorError
 from openpyxl.utils import coordinate_to_tuple, get_column_letter
@@ -18,7 +18,7 @@ _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, KeyError, ValueError, ElementTree.ParseError)
 
 
-class Formula(NamedTuple):
+class Formula(Struct, frozen=True):
     text: str  # as Excel spells it, with its =
     has_value: bool
 
