@@ -1,5 +1,6 @@
 """The errors that users see. Each holds a catalogue message, so it can be told in any language."""
 
+import difflib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
@@ -28,8 +29,6 @@ class InputError(GdsheetError):
 
 def suggestion(word: str, choices: Iterable[str], typed: Callable[[str], str] = str) -> Message:
     """The nearest choice as a question, or else the first few choices, each as it has to be `typed`."""
-    import difflib
-
     known = list(choices)
     if close := difflib.get_close_matches(word, known, n=1):
         return Message("error.did_you_mean", name=typed(close[0]))

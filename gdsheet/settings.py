@@ -202,7 +202,7 @@ def _choice(choices: list[str], group: str, default: str | None = None) -> Any:
     return _option(_one_of(*choices), group, "|".join(choices), default, example=f'"{choices[-1]}"')
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Settings:
     """None means that gdsheet chooses."""
 

@@ -77,7 +77,7 @@ _HELPERS: dict[str, Any] = {
     "first_at_most": _first_at_most,
     "huber": lambda r, limit: (inner := np.clip(r, -limit, limit)) * (r - inner / 2),
     "compared": lambda test, a, b: test(a, b) + ((a - a) + (b - b)),
-    "chosen": lambda test, a, b: np.where(np.isnan(test), np.nan, np.where(test, a, b)),
+    "chosen": lambda test, a, b: np.where(test, a, b) + (test - test),
     "rescued": lambda value, otherwise: np.where(np.isfinite(value), value, otherwise),
 }
 

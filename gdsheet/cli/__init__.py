@@ -32,5 +32,10 @@ def _run() -> None:
     except GdsheetError as error:
         print(f"gdsheet: {error}", file=sys.stderr)
         sys.exit(error.exit_status)
-    finally:
-        gc.freeze()  # spares the last collection on the way out
+    except SystemExit as ending:
+        if ending.code:
+            raise
+    # Every file is closed. Freeing each object in turn would take up to a tenth of a second more.
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(0)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gdsheet.data.cells import Cell, Row, as_text, excerpt, plain
 from gdsheet.data.column import Column
+from gdsheet.data.defined_names import DATA, HELD_OUT, RATINGS, SWITCH, TYPED, TYPED_SWITCH
 from gdsheet.data.grid import check_row_count
 from gdsheet.data.numerals import read_numeral
 from gdsheet.data.spreadsheet import Spreadsheet, column_index
@@ -15,12 +16,6 @@ from gdsheet.errors import InputError
 
 # Excel's 'My data'!$B$5:$B$9, or OpenDocument's $'My data'.$B$5:.$B$9.
 REFERENCE = re.compile(r"\$?(?:'((?:[^']|'')+)'|([^'!]+?))[!.]\$?([A-Z]{1,3})\$?(\d+)(?::[^#]*)?")
-# The defined names of the columns. Each `TYPED` one runs from a heading down, and is what the workbook reads.
-# Workbooks of release 0.1 have only the others, which start under the heading.
-TYPED, TYPED_SWITCH = "typed_", "switch_column"
-DATA, SWITCH = "data_", "use_row"
-RATINGS = "ratings"  # a grid on Start, with its labels above it and at its left
-HELD_OUT = "held_out_"  # and then the number of test rows
 
 
 class _Start(NamedTuple):

@@ -5,6 +5,7 @@ first of each epoch, and the last. Heights are taken above a `floor`, which for 
 """
 
 from collections.abc import Iterator
+from functools import cache
 
 from gdsheet.algebra.axes import PARAMETER, at, total, trail
 from gdsheet.algebra.expression import ZERO, Equation, Expr, Kind, Sym, call, wrap
@@ -60,6 +61,7 @@ def _slopes(step: str) -> tuple[Expr, Expr]:
     return total(leaving, PARAMETER), total(arriving, PARAMETER)
 
 
+@cache
 def stepped_over_a_lower_point(floor: Expr) -> Expr:
     """Early on, the run jumped across a point that is lower than where it ends.
 
@@ -69,6 +71,7 @@ def stepped_over_a_lower_point(floor: Expr) -> Expr:
     return above(LOSS, _DIP + wrap(0.3) ** call("min", LAST_MARK, 50) * _over(floor, FIRST_LOSS) + NOISE)
 
 
+@cache
 def keeps_falling() -> Expr:
     return all_of(
         at_most(_QUARTER, FIRST_LOSS),
@@ -79,6 +82,7 @@ def keeps_falling() -> Expr:
     )
 
 
+@cache
 def ends_downhill() -> Expr:
     return above(0, _slopes("last")[1])
 
@@ -89,6 +93,7 @@ def steepens() -> Expr:
     return all_of(above(0, leaving), at_most(arriving, 0.999999 * leaving))
 
 
+@cache
 def steps_are_timid() -> Expr:
     """Neither the first step nor the last used up much of the slope, and the loss still visibly falls."""
     (first, first_left), (last, last_left) = _slopes("first"), _slopes("last")
@@ -96,6 +101,7 @@ def steps_are_timid() -> Expr:
     return all_of(above(0.8 * first, first_left), above(0.9 * last, last_left), above(0, last), visibly)
 
 
+@cache
 def is_far_from_done(floor: Expr) -> Expr:
     """The loss has hardly begun to fall, or falls at much the pace that it did before."""
     lately, earlier = _LATE - LOSS, _HALF - _LATE
@@ -109,6 +115,7 @@ def falls_past_the_jitter() -> Expr:
     return all_of(at_most(4, LAST_MARK), above(_LATE, 1.03 * LOSS))
 
 
+@cache
 def has_bounced_back(floor: Expr) -> Expr:
     return above(_over(floor, LOSS), 1.3 * _over(floor, call("min", _QUARTER, _HALF)) + NOISE)
 

@@ -22,7 +22,7 @@ class Formula:
 
     def __call__(self, *values: Numbers) -> list[Array]:
         with np.errstate(all="ignore"):
-            results: list[Array] = self._function(*(np.asarray(value, dtype=float) for value in values))
+            results: list[Array] = self._function(*(np.asarray(value, dtype=float)[()] for value in values))
         return results
 
     def numbers(self, *values: float) -> list[float]:

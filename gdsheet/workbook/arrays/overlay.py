@@ -5,7 +5,7 @@ import numpy as np
 from gdsheet.algebra.arrays import Tensor
 from gdsheet.algebra.expression import Equation, Expr
 from gdsheet.algebra.logic import equal
-from gdsheet.data.own_workbook import RATINGS
+from gdsheet.data.defined_names import RATINGS
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.arrays.coding import Coding
 from gdsheet.workbook.cells import Call, Cells

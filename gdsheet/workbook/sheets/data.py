@@ -8,7 +8,7 @@ from msgspec import Struct
 from gdsheet.algebra.expression import Expr
 from gdsheet.algebra.logic import above
 from gdsheet.algebra.tokens import display_width
-from gdsheet.data.own_workbook import DATA, HELD_OUT, SWITCH, TYPED, TYPED_SWITCH
+from gdsheet.data.defined_names import DATA, HELD_OUT, SWITCH, TYPED, TYPED_SWITCH
 from gdsheet.descent.plan import LONG
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.cells import Cell, Name, Value
