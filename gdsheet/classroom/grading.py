@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from msgspec import structs
+
 from gdsheet.classroom.handed_in.submissions import Status, Submission, read_submissions
 from gdsheet.classroom.key import Key, digest, find_key, read_key
 from gdsheet.classroom.pages import Pages
@@ -60,7 +62,7 @@ def grade(
 
         table = GradeTable(known.paper, rows)
         tables, feedback = _contents(known, table)
-        record = replace(
+        record = structs.replace(
             earlier,
             submissions=[each for each in found if each.status == Status.GRADED],
             overrides=overrides,

@@ -191,7 +191,7 @@ class Plan(Struct, frozen=True, dict=True):
 
     def loss_in_one_cell(self, rows: int) -> dict[Sym, Expr] | None:
         """A network's row loss as one expression, if it has one and the rows are too many to write out."""
-        return self._written_loss if self._pass * rows > HEAVY // 4 else None
+        return self._written_loss if self.problem.is_too_long(rows) else None
 
     @cached_property
     def _written_loss(self) -> dict[Sym, Expr] | None:

@@ -68,7 +68,8 @@ def exact_in_original_units(problem: Problem, parameter: Sym) -> Expr:
 
 def is_judged_by_its_gradient(problem: Problem) -> bool:
     """That takes every row's terms. Layers keep none, and a long table's would double a network's file."""
-    return bool(problem.recipe.terms) and not problem.is_a_network_on_a_long_table
+    is_spared = problem.is_network and problem.batched and problem.is_too_long(problem.rows)
+    return bool(problem.recipe.terms) and not is_spared
 
 
 def equations(problem: Problem, landmarks: Landmarks) -> Iterator[Equation]:

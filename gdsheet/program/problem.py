@@ -29,7 +29,7 @@ from gdsheet.settings import Settings
 
 Rows = slice | Indices
 _SEARCHABLE = 12  # parameters
-_LONG_TABLE = 5000  # rows
+_ROOMY = 100_000  # cells
 _CHUNK = 200_000  # numbers in one array, when many points are worked out together
 
 
@@ -191,9 +191,9 @@ class Problem(Struct, frozen=True, dict=True):
         """Whether it is a network that can be written as arrays, layer by layer."""
         return self.is_network and self.in_arrays is not None
 
-    @property
-    def is_a_network_on_a_long_table(self) -> bool:
-        return self.is_network and self.batched and self.rows > _LONG_TABLE
+    def is_too_long(self, rows: int) -> bool:
+        """Whether so many rows are too many for each of their equations to have a cell."""
+        return len(self.recipe.scoring) * rows > _ROOMY
 
     @property
     def is_curve(self) -> bool:

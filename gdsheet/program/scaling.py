@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 from msgspec import Struct, field
 
-from gdsheet.algebra.axes import total
+from gdsheet.algebra.axes import ROW, total
 from gdsheet.algebra.derivative import derivative
 from gdsheet.algebra.expression import (
     ONE,
@@ -23,33 +24,36 @@ from gdsheet.algebra.expression import (
     symbols,
     walk,
 )
-from gdsheet.algebra.program import Program, Values
 from gdsheet.algebra.simplify import add, coefficient, div, mul, tidy
-from gdsheet.algebra.to_numpy import Array, Numbers, evaluate
+from gdsheet.algebra.to_numpy import Array, Numbers, evaluate, solve
 from gdsheet.algebra.to_text import text
 from gdsheet.program.linear import CONSTANT, Design, stretches_of
 from gdsheet.program.model import Model, degree
-from gdsheet.program.recipe import COUNT, ROWS
+from gdsheet.program.recipe import ROWS
 
 # Raw descent needs about ten steps per unit of condition number.
 CRAWLS = 30
 
 
-class ScaledColumn(Struct, frozen=True):
+class ScaledColumn(Struct, frozen=True, dict=True):
     term: Expr
     centred: bool
 
+    @cached_property
+    def _name(self) -> str:
+        return text(self.term)
+
     @property
     def symbol(self) -> Sym:
-        return Sym(Kind.SCALED, text(self.term), "centred" * self.centred)
+        return Sym(Kind.SCALED, self._name, "centred" * self.centred)
 
     @property
     def mean(self) -> Sym:
-        return Sym(Kind.MEAN, text(self.term))
+        return Sym(Kind.MEAN, self._name)
 
     @property
     def spread(self) -> Sym:
-        return Sym(Kind.SPREAD, text(self.term))
+        return Sym(Kind.SPREAD, self._name)
 
     @property
     def statistics(self) -> list[Equation]:
@@ -173,8 +177,8 @@ class _Scaler:
 
     def measure(self, column: ScaledColumn) -> bool:
         """Keeps the column if it varies."""
-        values = Values(Program([COUNT, *column.statistics]), self.training)
-        mean, spread = values.number(column.mean), values.number(column.spread)
+        values = solve(column.statistics, {s: self.training[s] for s in (ROW, ROWS, *symbols(column.term))})
+        mean, spread = float(values[column.mean]), float(values[column.spread])
         if not symbols(column.term) or not CONSTANT * abs(mean) < spread < np.inf:
             return False
         self.columns[column] = None

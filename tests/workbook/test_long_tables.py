@@ -23,8 +23,7 @@ def labelled(rows, classes, noise):
 @needs_office
 @pytest.mark.parametrize("data", [synthetic(300), labelled(300, 2, 1)], ids=["numbers", "classes"])
 def test_a_networks_loss_over_many_rows_is_one_formula(data, tmp_path, monkeypatch):
-    monkeypatch.setattr("gdsheet.descent.plan.HEAVY", 1000)
-    monkeypatch.setattr("gdsheet.program.problem._LONG_TABLE", 100)
+    monkeypatch.setattr("gdsheet.program.problem._ROOMY", 500)
     options = {"hidden": "3", "batch_size": 16, "steps": 15, "test_rows": 100, "scale": "standard"}
     (path,) = gdsheet.build(data, learning_rate=0.05, output=tmp_path, format="xlsx", **options).files
     book = openpyxl.load_workbook(path, read_only=True)

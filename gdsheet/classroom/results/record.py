@@ -5,8 +5,7 @@ import json
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-from msgspec import Struct, field
-from msgspec.structs import asdict
+from msgspec import Struct, field, to_builtins
 
 from gdsheet.classroom.handed_in.submissions import Status, Submission
 from gdsheet.classroom.key import Key, digest, read_sealed
@@ -27,7 +26,7 @@ class Record(Struct, frozen=True):
     pages: Mapping[str, str] = field(default_factory=dict)
 
     def as_bytes(self) -> bytes:
-        content = asdict(self)
+        content = to_builtins(self)
         return json.dumps({"checksum": digest(content), **content}, separators=(",", ":")).encode() + b"\n"
 
 

@@ -1,6 +1,7 @@
 """Result: every row at the last step, and how good the fit is."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 from msgspec import Struct
@@ -76,7 +77,7 @@ def write(setup: Setup, readings: Readings, track: Track, final: Mapping[Sym, Ce
     known = {**scope, **readings.columns}
     worked = through_layers(setup, "result", listing.rows.shape, known, [*wanted, RIGHT_WORDS])
     plain = [each for each in setup.recipe.scoring if not is_array(each)]
-    if problem.is_a_network_on_a_long_table and not problem.settings.is_layered:
+    if problem.is_too_long(problem.rows) and not problem.settings.is_layered:
         plain = setup.plan.worth_a_cell(plain)
     given += [words.column(symbol) for symbol in worked if not isinstance(symbol, Tensor)]
     rows = add_rows(listing, given + words.columns(plain), known | worked)
@@ -125,12 +126,16 @@ def _put_measures(setup: Setup, stack: Stack, key: str, review: Review) -> dict[
     wanted = [symbol for measure in measures for symbol in (measure.symbol, measure.baseline)]
     review.put([used for symbol in wanted for used in review.program.uses(symbol)], workings)
 
-    def shown(symbol: Sym, label: str) -> Expr:
+    sums: dict[Expr, Cell] = {}
+
+    def summed(label: str, body: Expr) -> Cell:
         """Each Σ has a cell of its own, since only there does IronCalc make an error of an overflow."""
-        expr = with_sums(
-            review.program[symbol], lambda body: workings.field(f"Σ: {label}", review.formula(total(body)))
-        )
-        return f.or_else(review.formula(expr), WITHHELD)
+        if body not in sums:
+            sums[body] = workings.field(f"Σ: {label}", review.formula(total(body)))
+        return sums[body]
+
+    def shown(symbol: Sym, label: str) -> Expr:
+        return f.or_else(review.formula(with_sums(review.program[symbol], partial(summed, label))), WITHHELD)
 
     stack.line()
     line = stack.line()
