@@ -75,6 +75,21 @@ def test_from_the_roster_to_the_command_lines_marks(builder, tmp_path):
     assert feedback == (tmp_path / "marks/feedback/002.html").read_bytes()
 
 
+def test_on_a_phone_no_mark_is_out_of_sight(builder, tmp_path):
+    _, key = set_homework(builder, tmp_path)
+    builder.turn_to("marking")
+    builder.give("key", key)
+    builder.give("submissions", tmp_path / "homework/key/001.xlsx")
+    assert "100" in builder.result()
+    usual = builder.page.viewport_size
+    builder.page.set_viewport_size({"width": 390, "height": 844})
+    edges = builder.page.eval_on_selector_all(
+        ".marks td", "cells => cells.map(cell => cell.getBoundingClientRect().right)"
+    )
+    builder.page.set_viewport_size(usual)
+    assert max(edges) <= 390
+
+
 def test_late_work_overrides_and_a_new_student(builder, tmp_path):
     _, key = set_homework(builder, tmp_path)
     first = (tmp_path / "homework/students/002.xlsx").read_bytes()
