@@ -277,3 +277,10 @@ def test_a_schedule_that_never_changes_has_its_cell(built):
     book = built("line", schedule="0.5")
     (line,) = Page(book.text).section("update").find("div")
     assert book.value_in(line[2].text_content()) == 0.015
+
+
+def test_no_japanese_thing_to_try_begins_with_a_number_that_runs_into_the_lists_own():
+    entries = catalogue("ja").entries
+    things = [thing for name in built_in() for thing in entries[f"lesson.{name}.things-to-try"]]
+    assert things
+    assert [thing for thing in things if thing[0].isdigit()] == []
