@@ -206,6 +206,24 @@ def test_nothing_is_cut_off_or_overprinted_on_a_laptop(visit, name):
     assert page.eval_on_selector_all(".plot", overprinted) == []
 
 
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_a_number_can_be_read_on_the_strongest_shading(visit, scheme):
+    contrasts = visit(known_page("attention"), color_scheme=scheme).eval_on_selector_all(
+        ".views.live .cells rect:not(.absent):has(+ text)",
+        """cells => cells.map(cell => {
+            const channels = colour => colour.match(/[\\d.]+/g).map(channel => channel / 255);
+            const linear = c => (c <= 0.04045 ? c / 12.92 : ((c + 0.055) / 1.055) ** 2.4);
+            const light = ([r, g, b]) => 0.2126 * linear(r) + 0.7152 * linear(g) + 0.0722 * linear(b) + 0.05;
+            const { fill, fillOpacity: share } = getComputedStyle(cell);
+            const panel = channels(getComputedStyle(cell.closest("#playground")).backgroundColor);
+            const ground = light(channels(fill).map((c, i) => share * c + (1 - share) * panel[i]));
+            const ink = light(channels(getComputedStyle(cell.nextElementSibling).fill));
+            return Math.max(ink / ground, ground / ink);
+        })""",
+    )
+    assert min(contrasts) >= 4.5
+
+
 def test_without_javascript_the_figures_stay_and_the_controls_go(visit):
     page = visit(known_page("plane"), java_script_enabled=False)
     assert page.locator("#playground svg.plot:visible").count() == 3

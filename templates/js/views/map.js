@@ -28,7 +28,7 @@ export function mount(root, { axes, equations, slot, width, names }, store) {
       const scope = store.model.at(store.model.training, store.parameters, equations);
       /** @type {Point[]} */
       const points = names.map((_, label) => [scope.number(slot, label * width), scope.number(slot, label * width + 1)]);
-      plot.draw([plot.beads(points, "now model"), plot.arrows(points, "model"), plot.names(points, names)]);
+      plot.draw([plot.names(points, names), plot.beads(points, "now model"), plot.arrows(points, "model")]);
     },
   );
 }
