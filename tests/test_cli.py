@@ -221,7 +221,7 @@ runpy.run_module("gdsheet", run_name="__main__")
 @pytest.mark.parametrize(
     ("name", "event", "ending"),
     [
-        *(("SIGINT", "import", module) for module in ("tomllib", "click", "datetime", "numpy")),
+        *(("SIGINT", "import", module) for module in ("tomli", "click", "datetime", "numpy")),
         *((name, "os.rename", ".new") for name in ("SIGINT", "SIGTERM", "SIGHUP")),
     ],
 )

@@ -22,6 +22,7 @@ from gdsheet.program.verdict import OUTCOMES
 HOUSES = Path(__file__).parents[1] / "docs/examples/houses.csv"
 APART = {"x": [1, 2, 3, 4, 5, 6, 7, 8, 9], "y": [*"aaabcbccb"]}
 ALWAYS_WITH_ONE_CLASS = {"x": [1, 2, 3, 4, 5, 6], "flag": [0, 0, 1, 0, 0, 1], "y": [0, 1, 1, 1, 0, 1]}
+TWINS = "w3=0.8,w4=0.6,b2=-0.2,v2=0.6"
 JOBS = {
     "line": ("line", {}),
     "scaled": (synthetic(14, 3), {"scale": "standard"}),
@@ -66,6 +67,14 @@ def draws(name, count, seed):
             ("not-converged", "learnt", None),
         ),
         ("sgd", {"learning_rate": 0.001}, ("not-converged", "crawls", "larger-rate")),
+        ("sgd", {"learning_rate": 0.002}, ("not-converged", "crawls", "larger-rate")),
+        ("sgd", {"learning_rate": 0.01}, ("not-converged", "crawls", "larger-rate")),
+        ("xor", {"init": TWINS}, ("not-converged", "twins", None)),
+        (
+            "xor",
+            {"init": TWINS.replace("v2=0.6", "v2=0.5"), "steps": 1},
+            ("not-converged", "crawls", "larger-rate"),
+        ),
         ("overfit", {"steps": 10}, ("not-converged", "still-falling", "more-steps")),
         ("overfit", {"steps": 20}, ("not-converged", "test-levelled", None)),
         ("ridge", {"l2": 0}, ("not-converged", "test-levelled", None)),
@@ -115,6 +124,13 @@ def test_a_running_libreoffice_gives_it_too(name, workbook):
     found = edit_in_office(path, [("learning_rate", 0, rate) for rate in rates], ["verdict"])
     expected = [gdsheet.run(source, learning_rate=rate, **options).verdict for rate in rates]
     assert [each["values"]["verdict"] for each in found] == expected
+
+
+def test_a_workbook_notices_twins_that_are_typed_in(lesson_workbook):
+    calc = Calc(lesson_workbook("xor"))
+    for name, _, value in (each.partition("=") for each in TWINS.split(",")):
+        calc.edit(f"start_{name}", value)
+    assert calc["verdict"] == gdsheet.run("xor", init=TWINS).verdict
 
 
 def followed(source, options):

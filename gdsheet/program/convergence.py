@@ -10,6 +10,7 @@ from gdsheet.algebra.logic import above, all_of, any_of, at_most, equal, fails, 
 from gdsheet.algebra.simplify import add, mul
 from gdsheet.methods.constants import L2
 from gdsheet.methods.optimizers import PARAMETERS
+from gdsheet.program.layers import layers_of
 from gdsheet.program.measures import CONSTANT_LOSS, target_mean
 from gdsheet.program.problem import Problem
 from gdsheet.program.recipe import LOSS, ROWS
@@ -35,6 +36,7 @@ _FOUND, _BEST, _INPUT_SIZE, _IS_CLOSE, _PULL, _PULL_SIZE, _CANCELS, _MATTERS, _R
 )
 _TARGET_SIZE, _TARGET_SPREAD = Sym(Kind.MEASURE, "target_size"), Sym(Kind.MEASURE, "target_spread")
 _MARGIN, _LEAD = Sym(Kind.ROW_MEASURE, "margin"), Sym(Kind.ROW_MEASURE, "lead")
+_MOST_COMPARED = 60  # pairs of weights, in one formula
 
 
 class Landmarks(Struct, frozen=True):
@@ -107,6 +109,19 @@ def is_on_a_plateau(problem: Problem) -> Expr:
     if not is_judged_by_its_gradient(problem):
         return fails(_has_learnt(problem))
     return all_of(at_most(total(_REACH, PARAMETER), 1e-4 * LOSS), fails(_has_learnt(problem)))
+
+
+def has_twins(problem: Problem) -> Expr | None:
+    """For a small dense network: the first layer's units all have the same weights, in and out."""
+    if problem.settings.is_layered or problem.settings.freeze or not problem.is_layered:
+        return None
+    hidden, following, *_ = layers_of(problem.model)
+    first, *others = (
+        [*(weights[source] for source in hidden.inputs), *(each[unit] for each in following.weights.values())]
+        for unit, weights in zip(following.inputs, hidden.weights.values(), strict=False)
+    )
+    gaps = [call("abs", own - same) for other in others for own, same in zip(other, first, strict=True)]
+    return at_most(add(*gaps), 1e-9) if 0 < len(gaps) <= _MOST_COMPARED else None
 
 
 def has_no_optimum() -> Expr:

@@ -70,6 +70,7 @@ OUTCOMES = {
     "all_right": Outcome(Status.NOT_CONVERGED, "no-optimum"),
     "no_optimum": Outcome(Status.NOT_CONVERGED, "no-optimum"),
     "stuck": Outcome(Status.NOT_CONVERGED, "plateau"),
+    "twins": Outcome(Status.NOT_CONVERGED, "twins"),
     "zigzags": Outcome(Status.NOT_CONVERGED, "overshoots", Advice.SMALLER_RATE),
     "unstable": Outcome(Status.NOT_CONVERGED, "rate-too-large"),
     "test_levelled": Outcome(Status.NOT_CONVERGED, "test-levelled"),
@@ -205,12 +206,16 @@ class Verdict(Struct, frozen=True, dict=True):
         yield from self._unbounded()
         if not self.problem.design:
             yield "stuck", all_of(convergence.is_on_a_plateau(self.problem), course.stands_still())
+        if twins := convergence.has_twins(self.problem):
+            yield "twins", twins
 
     def _on_the_way(self) -> Cases:
         falling = course.keeps_falling()
         if self.problem.batched:
             # A schedule slows a run that is far from done, which then seems to level off.
             far = any_of(course.is_far_from_done(self.floor), above(LOSS, CONSTANT_LOSS))
+            if self.optimizer.schedule and self.problem.is_least_squares:
+                far = any_of(far, all_of(self._has_slowed(), fails(_is_near())))
             yield "crawls", all_of(falling, far)
             yield from self._learnt()
             yield "falling", all_of(falling, course.falls_past_the_jitter())
@@ -240,11 +245,15 @@ class Verdict(Struct, frozen=True, dict=True):
         if not self.problem.is_least_squares:
             yield self._far_down()
             return
-        near = at_most(LOSS - LOWEST_LOSS, 0.05 * (CONSTANT_LOSS - LOWEST_LOSS))
-        if schedule := self.optimizer.schedule:
-            first, last = (substitute(schedule, {STEP_NUMBER: step}) for step in (ZERO, LAST_STEP))
-            yield "calmed", all_of(near, at_most(last, 0.2001 * first))
-        yield "arrived", near
+        if self.optimizer.schedule:
+            yield "calmed", all_of(_is_near(), self._has_slowed())
+        yield "arrived", _is_near()
+
+    def _has_slowed(self) -> Expr:
+        """The schedule has cut the rate to a fifth."""
+        assert self.optimizer.schedule
+        first, last = (substitute(self.optimizer.schedule, {STEP_NUMBER: step}) for step in (ZERO, LAST_STEP))
+        return at_most(last, 0.2001 * first)
 
     def _far_down(self) -> tuple[str, Expr]:
         far_below = at_most(LOSS, 0.2 * CONSTANT_LOSS)
@@ -259,6 +268,10 @@ class Verdict(Struct, frozen=True, dict=True):
 
 # With their digits. The nudge keeps rounding from deciding a case such as half of 0.5.
 _RATES = {"limit": (1.00001 * STABLE_RATE, 3), "rate": (0.50001 * STABLE_RATE, 1)}
+
+
+def _is_near() -> Expr:
+    return at_most(LOSS - LOWEST_LOSS, 0.05 * (CONSTANT_LOSS - LOWEST_LOSS))
 
 
 def _power(name: str) -> Sym:

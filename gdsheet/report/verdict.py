@@ -18,6 +18,7 @@ from gdsheet.program.verdict import Advice, Status
 _SETTLING = math.log(1e4)
 _FAR = 5  # times its own range, for a column such as the year
 _LONG_RUN = 1000
+_BEYOND_REMEDY = ("learnt", "no-optimum", "saddle", "twins")  # the verdict says all
 
 
 def sentence(run: Run, say: Catalogue) -> str:
@@ -34,7 +35,7 @@ def remedies(run: Run) -> Iterator[Message]:
     problem, dependent = run.problem, run.landscape.dependent
     if run.outcome.reason == "overfits":
         yield Message("remedy.more_penalty" if problem.settings.l2 else "remedy.penalty")
-    elif run.status != Status.CONVERGED and run.outcome.reason not in ("learnt", "no-optimum", "saddle"):
+    elif run.status != Status.CONVERGED and run.outcome.reason not in _BEYOND_REMEDY:
         yield from _for_a_poor_run(run)
     elif (
         problem.is_curve and run.exact and run.final_loss > 1.01 * run.exact_loss + 1e-9 * problem.first_loss

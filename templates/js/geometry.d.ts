@@ -23,3 +23,4 @@ export function stretched(
 export function halves(reachX: number, reachY: number, unitX: number, unitY: number): [number, number, alike: number];
 export function ellipse(right: number, top: number, corner: number, share: number, x: number, y: number): Pair;
 export function thickness(size: number, largest: number): [number];
+export function finished(loss: number, first: number, floor: number, times: number): [number];

@@ -223,6 +223,9 @@ def test_what_the_student_sees_is_marked(lesson, lesson_class, rearranged, tmp_p
     one_cell = 98.6 if lesson == "xor" else 97.9  # of 12 or of 8 cells that predict
     for name in ("dollar.xlsx", "dollar.ods"):
         assert (rows[name].score, rows[name].mistakes) == (one_cell, ["dollar"])
+        script = rows[name].script
+        shown = [mark for mark in script.marks if mark.fault]
+        assert any(mark.answer != pytest.approx(script.truth[mark.item.spot]) for mark in shown)
 
 
 def test_a_rate_filled_across_as_excel_stores_it_is_a_forgotten_dollar(lesson_class, tmp_path, opened):

@@ -1,5 +1,6 @@
 """What a reader of the sheets needs: terms explained, rows named, and no stray numbers or captions."""
 
+import openpyxl
 import pytest
 
 from gdsheet.locales import catalogue
@@ -71,3 +72,12 @@ def test_no_caption_on_workings_is_empty_or_cut_from_the_verdicts_tests(lesson_w
 
 def test_japanese_iris_is_as_small_as_the_english(lesson_workbook):
     assert lesson_workbook("iris", "ja").stat().st_size < 5_000_000
+
+
+@pytest.mark.parametrize("lang", ["en", "ja"])
+def test_each_name_in_the_list_of_sheets_leads_to_its_sheet(lesson_workbook, lang):
+    start, *others = openpyxl.load_workbook(lesson_workbook("line", lang)).worksheets
+    links = {cell.value: cell.hyperlink.location for row in start.rows for cell in row if cell.hyperlink}
+    assert {name: place.replace("'", "") for name, place in links.items()} == {
+        sheet.title: f"{sheet.title}!A1" for sheet in others
+    }

@@ -16,7 +16,7 @@ from gdsheet.classroom.papers.marking import Code, Entry, judge, last_place
 from gdsheet.classroom.papers.paper import Paper, Spot, Student
 from gdsheet.classroom.papers.skills import FULL_MARKS
 from gdsheet.classroom.papers.variants import MOST_SHARED, answers_of, shared
-from gdsheet.classroom.results.charging import BLANK, Charge, Charging, Mark, Work
+from gdsheet.classroom.results.charging import BLANK, DOLLAR, Charge, Charging, Mark, Work
 from gdsheet.data.cells import Cell, as_text
 from gdsheet.data.numerals import read_numeral
 from gdsheet.workbook.cells import Name, value_of
@@ -53,8 +53,14 @@ def score(key: Key, submissions: Sequence[Submission]) -> list[Script]:
     scripts = list(_scripts(key, readings)) if readings else []
     for place, script in zip(mended, scripts[len(submissions) :], strict=True):
         if script.score >= scripts[place].score:
-            scripts[place] = script
+            marks = map(_as_handed_in, script.marks, scripts[place].marks)
+            scripts[place] = replace(script, marks=list(marks))
     return scripts[: len(submissions)]
+
+
+def _as_handed_in(mended: Mark, original: Mark) -> Mark:
+    """A cell that lacks its $ shows the number that the student saw there."""
+    return original._replace(fault=DOLLAR) if mended.fault == DOLLAR else mended
 
 
 def _scripts(key: Key, submissions: Sequence[Submission]) -> Iterator[Script]:

@@ -4,7 +4,7 @@ from gdsheet.algebra.arrays import Tensor, parts_of
 from gdsheet.algebra.axes import ROW
 from gdsheet.algebra.expression import Expr, Kind, Op, is_op
 from gdsheet.algebra.printer import ATOM, POWER, PRODUCT
-from gdsheet.algebra.to_mathml import ROLES, MathMLPrinter, partial, subscripted
+from gdsheet.algebra.to_mathml import ROLES, MathMLPrinter, hatted, partial, subscripted
 from gdsheet.page.context import Page
 from gdsheet.page.notation import Notation
 from gdsheet.program.network.notation import name_of
@@ -32,7 +32,7 @@ class _Arrays(MathMLPrinter):
         if symbol.kind == Kind.GRADIENT:
             return f'<mrow class="gradient">{self(partial(LOSS, symbol.as_a(Kind.PARAMETER)))}</mrow>'
         letter, above, below, is_helper = name_of(symbol)
-        name = f"<mi>{letter}</mi>"
+        name = hatted("Y") if letter == "Ŷ" else f"<mi>{letter}</mi>"
         if below:
             name = subscripted(
                 name, f"<mrow>{f'<mi>{above}</mi>' if above else ''}<mn>{below.replace('_', ',')}</mn></mrow>"

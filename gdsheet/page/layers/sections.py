@@ -1,5 +1,7 @@
 """A model's layers in matrix notation, forwards and then backwards."""
 
+from collections.abc import Sequence
+
 from markupsafe import escape
 
 from gdsheet.algebra.arrays import fused, is_array, summed
@@ -92,12 +94,17 @@ def backwards(page: Page) -> Blocks:
     yield Text(say("layers.back_idea"))
     if recipe.gain != 1:
         yield Text(say("back.gain", gain=float(recipe.gain)))
-    told = set()
+    if page.problem.batched:
+        yield Text(
+            say("layers.batch", size=page.problem.batch_size, loss=page.math(LOSS), rows=page.math(ROWS))
+        )
+    told, passed = set(), {network.output.name}
     for stage in reversed(network.stages):
         own = {symbol.name for symbol, _ in stage.equations} | {each.tensor.name for each in stage.weights}
-        arriving = [
-            each for each in deltas if each.symbol.name.rstrip("*") in own and not _is_seed(each, recipe)
-        ]
+        read = {tensor.name for tensor in stage.given.tensors}
+        arriving = [each for each in deltas if each.symbol.name.rstrip("*") in own - passed]
+        leaving = [each for each in deltas if each.symbol.name in read]
+        passed |= read
         gradients = [each for each in recipe.gradients if each.symbol.name in own]
         yield _heading(page, stage)
         if stage is network.stages[-1]:
@@ -107,16 +114,20 @@ def backwards(page: Page) -> Blocks:
         if stage.name not in told:
             yield Text(say.optional(f"layers.backward.{stage.name}"))
         told.add(stage.name)
-        if arriving:
-            yield Lines([_line(page, equation) for equation in arriving])
-        if gradients:
-            yield Lines([_line(page, equation) for equation in gradients], "key")
-        yield Lines([worked_item(page, each) for each in (*arriving[-1:], *gradients[:1])], "worked")
+        yield from _worked(page, arriving, gradients)
+        if leaving and gradients:
+            yield Text(say("layers.passed_back"))
+        yield from _worked(page, leaving, [])
     yield Text(say("back.pattern"), "statement")
 
 
-def _is_seed(equation: Equation, recipe: LayeredRecipe) -> bool:
-    return equation.symbol == recipe.model.network.output.as_a(Kind.DELTA)
+def _worked(page: Page, deltas: Sequence[Equation], gradients: Sequence[Equation]) -> Blocks:
+    if deltas:
+        yield Lines([_line(page, equation) for equation in deltas])
+    if gradients:
+        yield Lines([_line(page, equation) for equation in gradients], "key")
+    if telling := (*deltas[-1:], *gradients[:1]):
+        yield Lines([worked_item(page, each) for each in telling], "worked")
 
 
 def _in_arrays(page: Page) -> tuple[Page, LayeredRecipe]:

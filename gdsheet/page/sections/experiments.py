@@ -166,6 +166,8 @@ def _sum_or_mean(page: Page, good: Run) -> Blocks:
     say, problem = page.say, good.problem
     if problem.batch_size <= 1 or problem.recipe.penalised or problem.settings.is_layered:
         return
+    if good.outcome.reason == "no-optimum":  # the question is about the lowest point
+        return
     total, rows = "sum" if problem.loss.averaged else "mean", problem.batch_size
     run = page.trials.trial(good.rate, page.trials.variants[scale_of(problem)][total])
     yield Heading(say("try.total_title"))

@@ -21,11 +21,10 @@ from gdsheet.report.wording import READABLE_PARAMETERS, contender_name, with_num
 def outcome(page: Page) -> Blocks:
     say, run, problem = page.say, page.run, page.problem
     yield Text(say("result.repeat", steps=run.steps, before=run.problem.first_loss, after=run.final_loss))
-    # In a shallow valley the gap to the lowest loss never closes, so its picture says nothing.
-    closing = [] if run.outcome.reason == "local-minimum" else [loss_curves(page, [run], log=True)]
+    closing = [loss_curves(page, [run], log=True)] if _spans_powers_of_ten(run) else []
     yield Pictures([own_curves(page), *closing])
     yield Text(sentence(run, page.catalogue), "statement")
-    yield from (Text(page.catalogue.say(remedy)) for remedy in remedies(run))
+    yield from (Text(say.optional(remedy.key) or page.catalogue.say(remedy)) for remedy in remedies(run))
     if run.status != Status.DIVERGED:
         yield from conversion(page)
         readable = problem.typed and len(problem.parameters) <= READABLE_PARAMETERS
@@ -42,6 +41,13 @@ def outcome(page: Page) -> Blocks:
     )
     if run.exact:
         yield Text(say("result.exact" if _is_exact(run) else "result.best"), "note")
+
+
+def _spans_powers_of_ten(run: Run) -> bool:
+    """Whether a logarithmic axis has anything to show. In a shallow valley the gap never closes."""
+    if run.landscape.exact is not None or run.landscape.floor:
+        return run.outcome.reason != "local-minimum"
+    return not run.problem.first_loss / 10 < run.final_loss < 10 * run.problem.first_loss
 
 
 def _is_exact(run: Run) -> bool:

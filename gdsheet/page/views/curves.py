@@ -75,10 +75,10 @@ def finish_line(page: Page) -> str:
 
 def steps_needed(run: Run, times: int) -> int | None:
     """The first step from which the run stays past the finish, if it does."""
-    gaps = run.epoch_losses - _floor(run.landscape)
-    short = np.flatnonzero(~(gaps <= gaps[0] / times))
+    (finished,) = geometry.finished(run.epoch_losses, run.epoch_losses[0], _floor(run.landscape), times)
+    short = np.flatnonzero(finished == 0)
     first = short[-1] + 1 if len(short) else 0
-    return int(run.epoch_steps[first]) if first < len(gaps) else None
+    return int(run.epoch_steps[first]) if first < len(finished) else None
 
 
 def own_curves(page: Page) -> Picture:

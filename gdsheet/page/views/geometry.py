@@ -1,7 +1,7 @@
 """Where things go in a figure. Stills use this module, and the playground gets it as `geometry.js`."""
 
 from gdsheet.algebra.expression import Expr, call, wrap
-from gdsheet.algebra.logic import above, all_of, at_most, cases, when
+from gdsheet.algebra.logic import above, all_of, at_most, cases, holds, when
 from gdsheet.algebra.numerals import magnitude
 from gdsheet.page.scripts.formula import Formula
 
@@ -157,3 +157,9 @@ def thickness(size: Expr, largest: Expr) -> list[Expr]:
 
 def _within(value: Expr, low: float, high: float) -> Expr:
     return call("min", call("max", value, low), high)
+
+
+@Formula
+def finished(loss: Expr, first: Expr, floor: Expr, times: Expr) -> list[Expr]:
+    """1 where a run's gap to the floor has shrunk so many times."""
+    return [holds(at_most(loss - floor, (first - floor) / times))]

@@ -4,7 +4,7 @@
 /** @import { Store } from "../store.js" */
 /** @import { Axis, ByVariant } from "../types.js" */
 import { escaped, find, show } from "../dom.js";
-import { exponent, exponents } from "../geometry.js";
+import { exponent, exponents, finished } from "../geometry.js";
 import { extent, remembered } from "../lists.js";
 import { Plot } from "../plot.js";
 import { trailCurve } from "./curves.js";
@@ -27,7 +27,7 @@ function runners({ race, run, state }, ownName = "") {
  * @returns {number | undefined}
  */
 function stepsNeeded({ marks, markedLosses }, floor, finish) {
-  return marks[markedLosses.findLastIndex((loss) => !(loss - floor <= (markedLosses[0] - floor) / finish)) + 1];
+  return marks[markedLosses.findLastIndex((loss) => !finished(loss, markedLosses[0], floor, finish)[0]) + 1];
 }
 
 /**
