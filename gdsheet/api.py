@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct, field
 
 from gdsheet.algebra.to_numpy import Array
 from gdsheet.algebra.tokens import display_width
@@ -21,8 +22,7 @@ from gdsheet.settings import read_options
 from gdsheet.source import open_job
 
 
-@dataclass(frozen=True, repr=False)
-class Result:
+class Result(Struct, frozen=True):
     """A finished run. Printing it gives the summary; a notebook also draws the loss curve."""
 
     _run: Run

@@ -4,7 +4,6 @@ import math
 import re
 import shlex
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields, replace
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -191,19 +190,28 @@ def _things(value: Any) -> tuple[ThingToTry, ...]:
     return tuple(things)
 
 
+class Option(Struct, frozen=True):
+    read: Reader
+    group: str  # the heading in --help; those of the group "lesson" exist in lesson files and the API
+    metavar: str
+    default: Any
+    example: str
+
+
+_DECLARED: list[Option] = []
+
+
 def _option(read: Reader, group: str, metavar: str = "", default: Any = None, *, example: str) -> Any:
-    """`group` is the heading in --help; options of the group "lesson" exist in lesson files and the API."""
-    return field(
-        default=default, metadata={"read": read, "group": group, "metavar": metavar, "example": example}
-    )
+    """Declares the next field of `Settings`, and gives its default."""
+    _DECLARED.append(Option(read, group, metavar, default, example))
+    return default
 
 
 def _choice(choices: list[str], group: str, default: str | None = None) -> Any:
     return _option(_one_of(*choices), group, "|".join(choices), default, example=f'"{choices[-1]}"')
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Settings:
+class Settings(Struct, frozen=True):
     """None means that gdsheet chooses."""
 
     model: str | None = _option(_text, "everyday", "TEXT", example='"y = a*x + b"')
@@ -219,7 +227,7 @@ class Settings:
         _list_of(_whole(1, limits.LAYERED_PARAMETERS)), "model", "3,4", example="[3, 4]"
     )
     layers: tuple[Sized, ...] = _option(_list_of(_layer), "model", "LIST", (), example='["conv:3", "pool:2"]')
-    image: Picture | None = _option(_picture, "model", "8x8", example='"8x8"')  # noqa: RUF009
+    image: Picture | None = _option(_picture, "model", "8x8", example='"8x8"')
     text: str | None = _option(_text, "model", "COL", example='"sentence"')
     activation: str | None = _choice(ACTIVATIONS, "model")
     loss: str | None = _choice(list(LOSSES), "model")
@@ -262,9 +270,6 @@ class Settings:
     needs: tuple[str, ...] = _option(_list_of(_text), "lesson", default=(), example='["line"]')
     order: int | None = _option(_whole(0, 10_000), "lesson", example="10")
 
-    def but(self, **changes: Any) -> "Settings":
-        return replace(self, **changes)
-
     @property
     def constants(self) -> dict[str, float]:
         """Those that were chosen, by name."""
@@ -276,7 +281,7 @@ class Settings:
         return bool(self.layers or self.image or self.text)
 
 
-OPTIONS = {option.name: option for option in fields(Settings)}
+OPTIONS = dict(zip(Settings.__struct_fields__, _DECLARED, strict=True))
 
 # Naming the first drops a lesson's own choice of the others.
 _SUPERSEDES = {
@@ -305,7 +310,7 @@ _SUPERSEDES = {
 WORDS_ONLY = (
     "title",
     "lang",
-    *(name for name, each in OPTIONS.items() if each.metadata["group"] == "lesson"),
+    *(name for name, each in OPTIONS.items() if each.group == "lesson"),
 )
 _NEED_A_TABLE = (
     *("model", "target", "features", "degree", "hidden", "layers", "image", "text", "loss", "l2"),
@@ -351,7 +356,7 @@ def read_options(given: Mapping[str, Any], file: str | None = None) -> dict[str,
             raise InputError("option.unknown", place=place, hint=suggestion(key, known))
         if value is not None:
             try:
-                options[name] = OPTIONS[name].metadata["read"](value)
+                options[name] = OPTIONS[name].read(value)
             except _Unfit as unfit:
                 raise InputError(
                     "option.unfit", place=place, value=repr(value), expected=unfit.expected

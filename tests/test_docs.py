@@ -57,8 +57,7 @@ def test_links_lead_somewhere(page):
 
 def test_the_reference_and_the_gallery_are_complete():
     options = [
-        name.replace("_", "-") if option.metadata["group"] == "lesson" else flag(name)
-        for name, option in OPTIONS.items()
+        name.replace("_", "-") if option.group == "lesson" else flag(name) for name, option in OPTIONS.items()
     ]
     assert [word for word in (*options, *TYPED_FUNCTIONS) if word not in PAGES["docs/reference.md"]] == []
     assert [name for name in built_in() if f"`{name}`" not in PAGES["docs/lessons.md"]] == []

@@ -13,12 +13,12 @@ from gdsheet.settings import OPTIONS, read_options
 
 
 def has_flag(name: str) -> bool:
-    return name not in OPTIONS or bool(OPTIONS[name].metadata["group"] != "lesson")
+    return name not in OPTIONS or OPTIONS[name].group != "lesson"
 
 
 def is_toml(name: str) -> bool:
     """A list or a table that has no flag has no short form either, so it is typed as in a lesson file."""
-    return not has_flag(name) and bool(OPTIONS[name].metadata["example"].startswith(("[", "{")))
+    return not has_flag(name) and OPTIONS[name].example.startswith(("[", "{"))
 
 
 def keywords(request: Request) -> dict[str, Any]:

@@ -22,7 +22,7 @@ class GroupedCommand(click.Command):
         for parameter in self.get_params(ctx):
             if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
                 option = OPTIONS.get(parameter.name or "")
-                sections[option.metadata["group"] if option else "everyday"].append(record)
+                sections[option.group if option else "everyday"].append(record)
         for group, records in sections.items():
             if records:
                 with formatter.section(catalogue(DEFAULT_LANGUAGE)(f"option.group.{group}")):
@@ -32,8 +32,8 @@ class GroupedCommand(click.Command):
 def settings_options(function: Function) -> Function:
     """Values arrive as typed. `settings` checks them, so that every way in gives the same messages."""
     for name, option in reversed(OPTIONS.items()):
-        if option.metadata["group"] in GROUPS:
-            metavar, words = option.metadata["metavar"], catalogue(DEFAULT_LANGUAGE)(f"option.help.{name}")
+        if option.group in GROUPS:
+            metavar, words = option.metavar, catalogue(DEFAULT_LANGUAGE)(f"option.help.{name}")
             if len(metavar) > _LONGEST_METAVAR:
                 metavar, words = "NAME", f"{words} One of {metavar.replace('|', ', ')}."
             function = click.option(

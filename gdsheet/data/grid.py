@@ -14,7 +14,7 @@ from gdsheet.data.keys import key_kind
 from gdsheet.data.layout import Layout, without_subtotals
 from gdsheet.data.packed import PackedRows
 from gdsheet.data.rows import MARGIN
-from gdsheet.data.table import Table
+from gdsheet.data.table import Table, check_row_count
 from gdsheet.errors import InputError
 
 # No text file within the size limit fills more cells than this.
@@ -66,13 +66,6 @@ def table_from_rows(
         usual_decimal="." if separator in (",", SPACES, ALIGNED) else None,
         skipped=skipped.tolist(),
     )
-
-
-def check_row_count(count: int, max_rows: int | None, source: str) -> None:
-    if not count:
-        raise InputError("data.no_rows", file=source)
-    if max_rows is not None and count > max_rows:
-        raise InputError("data.too_many_rows", file=source, limit=max_rows)
 
 
 def check_extent(height: int, width: int, source: str) -> None:

@@ -8,10 +8,9 @@ from typing import NamedTuple
 from gdsheet.data.cells import Cell, Row, as_text, excerpt, plain
 from gdsheet.data.column import Column
 from gdsheet.data.defined_names import DATA, HELD_OUT, RATINGS, SWITCH, TYPED, TYPED_SWITCH
-from gdsheet.data.grid import check_row_count
 from gdsheet.data.numerals import read_numeral
 from gdsheet.data.spreadsheet import Spreadsheet, column_index
-from gdsheet.data.table import Table
+from gdsheet.data.table import Table, check_row_count
 from gdsheet.errors import InputError
 
 # Excel's 'My data'!$B$5:$B$9, or OpenDocument's $'My data'.$B$5:.$B$9.

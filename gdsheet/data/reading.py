@@ -7,12 +7,10 @@ from typing import Any
 import numpy as np
 
 from gdsheet import limits
-from gdsheet.data import delimited, spaced
 from gdsheet.data.cells import Cell, as_text, plain, to_cell
 from gdsheet.data.column import Column
-from gdsheet.data.grid import check_row_count, table_from_rows
 from gdsheet.data.numerals import MARKS
-from gdsheet.data.table import Table
+from gdsheet.data.table import Table, check_row_count
 from gdsheet.errors import InputError, suggestion
 
 # Content decides, since many a downloaded ".xls" is text: a zip package, or Excel 97's container.
@@ -33,6 +31,9 @@ def read_table(
 
     `prose` names a column of sentences. If it is the only one, each line is one cell, commas and all.
     """
+    from gdsheet.data import delimited, spaced  # a lesson file with its own numbers needs none of these
+    from gdsheet.data.grid import table_from_rows
+
     if decimal not in (None, *MARKS):
         raise InputError("data.bad_decimal", value=decimal)
     if header_row is not None and header_row < 0:
@@ -112,6 +113,7 @@ def _read_workbook(
     decimal: str | None,
     max_rows: int | None,
 ) -> Table:
+    from gdsheet.data.grid import table_from_rows
     from gdsheet.data.own_workbook import data_sheet, read_own_workbook
     from gdsheet.data.spreadsheet import Spreadsheet
 

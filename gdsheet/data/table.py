@@ -128,3 +128,10 @@ def _distinct_names(headings: Sequence[str]) -> tuple[str, ...]:
             name = f"{stem}_{copies[stem]}"
         names[name] = None
     return tuple(names)
+
+
+def check_row_count(count: int, max_rows: int | None, source: str) -> None:
+    if not count:
+        raise InputError("data.no_rows", file=source)
+    if max_rows is not None and count > max_rows:
+        raise InputError("data.too_many_rows", file=source, limit=max_rows)

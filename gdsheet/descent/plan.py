@@ -290,7 +290,7 @@ def in_batches_if_needed(problem: Problem) -> Problem:
     chosen = settings.batch_size or settings.learning_rate or settings.spare_rows or requested_steps(problem)
     if chosen or problem.rows <= _FEW_STEPS or plan.is_compact or plan.affordable_steps >= _FEW_STEPS:
         return problem
-    return replace(problem, settings=settings.but(batch_size=_BATCH))
+    return replace(problem, settings=replace(settings, batch_size=_BATCH))
 
 
 def _in_batches_that_fit(problem: Problem) -> Problem:
@@ -299,4 +299,4 @@ def _in_batches_that_fit(problem: Problem) -> Problem:
     if plan.numbers(steps) <= HEAVY:
         return problem
     size = next((size for size in (64, 32, 16) if plan.block(size) * _FEW_STEPS * 2 <= HEAVY), _SMALL_BATCH)
-    return replace(problem, settings=problem.settings.but(batch_size=size))
+    return replace(problem, settings=replace(problem.settings, batch_size=size))

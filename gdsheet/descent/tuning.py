@@ -34,7 +34,7 @@ def descend(problem: Problem, *, past_a_workbook: bool = False) -> Run:
     scheduling, steps = Scheduling(settings), requested_steps(problem)
     most = steps or Plan(problem).affordable_steps
     if scheduling.needs_length and not steps:
-        unscheduled = Scheduling(settings.but(schedule=None)).optimizer(most)
+        unscheduled = Scheduling(replace(settings, schedule=None)).optimizer(most)
         steps = run_with(landscape, unscheduled, settings.learning_rate, None, most).steps
     longest = steps or scheduling.longest(STEP_COUNTS[-1])
     optimizer, most = scheduling.optimizer(longest), min(most, longest)

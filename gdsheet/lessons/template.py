@@ -24,9 +24,7 @@ def new_lesson(file_name: str, original: str, language: str) -> dict[str, bytes]
     parts = [_comment(say("lesson_file.heading", file=file_name)) + f"version = {VERSION}\n"]
     for name in dict.fromkeys([*_FIRST, *OPTIONS]):
         key = name.replace("_", "-")
-        line = (
-            _assignment(key, keys[key]) if key in keys else f"# {key} = {OPTIONS[name].metadata['example']}\n"
-        )
+        line = _assignment(key, keys[key]) if key in keys else f"# {key} = {OPTIONS[name].example}\n"
         parts.append(_comment(say(f"option.help.{name}")) + line)
     if "data" in keys:
         parts.append(_comment(say("lesson_file.data")) + _data(keys["data"]))

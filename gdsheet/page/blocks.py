@@ -4,14 +4,15 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from markupsafe import Markup
+from msgspec import Struct
 
 
-class Text(NamedTuple):
+class Text(Struct, frozen=True):
     text: str
     style: str = ""
 
 
-class Heading(NamedTuple):
+class Heading(Struct, frozen=True):
     text: str
 
 
@@ -24,12 +25,12 @@ class Line(NamedTuple):
     cell: str = ""
 
 
-class Lines(NamedTuple):
+class Lines(Struct, frozen=True):
     lines: Sequence[Line]
     style: str = ""
 
 
-class HtmlTable(NamedTuple):
+class HtmlTable(Struct, frozen=True):
     """The first cell of each row heads it."""
 
     head: Sequence[str]
@@ -38,7 +39,7 @@ class HtmlTable(NamedTuple):
     style: str = ""
 
 
-class Glossary(NamedTuple):
+class Glossary(Struct, frozen=True):
     """Each symbol, and the column that it stands for."""
 
     entries: Sequence[tuple[Markup, str]]
@@ -50,7 +51,7 @@ class Picture(NamedTuple):
     legend: Sequence[tuple[Markup, str]] = ()
 
 
-class Pictures(NamedTuple):
+class Pictures(Struct, frozen=True):
     figures: Sequence[Picture]
     style: str = ""
 
@@ -62,15 +63,15 @@ class Link(NamedTuple):
     fragment: str
 
 
-class Links(NamedTuple):
+class Links(Struct, frozen=True):
     links: Sequence[Link]
 
 
-class Items(NamedTuple):
+class Items(Struct, frozen=True):
     items: Sequence[tuple[str, Link | None]]
 
 
-class Fold(NamedTuple):
+class Fold(Struct, frozen=True):
     summary: str
     blocks: "Sequence[Block]"
     style: str = "algebra"

@@ -6,6 +6,7 @@ from functools import cache
 from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
 from jinja2.bccache import Bucket
 from markupsafe import Markup
+from msgspec.structs import astuple
 
 _LOADER = PackageLoader("gdsheet.templates", "")
 
@@ -38,7 +39,7 @@ def environment() -> Environment:
     )
     with suppress(OSError, RuntimeError):  # Jinja finds no folder that is safe to use
         jinja.bytecode_cache = _OptionalCache()  # compiling would be a quarter of a page's time
-    jinja.globals["inlined"] = inlined
+    jinja.globals.update(inlined=inlined, fields=astuple)
     return jinja
 
 

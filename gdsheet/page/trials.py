@@ -62,7 +62,7 @@ def _variations(problem: Problem) -> list[Problem]:
     own = float(penalty_of(problem))
     asked = (thing.options["l2"] for thing in problem.settings.things_to_try if "l2" in thing.options)
     others = {0.0, *asked, *(float(f"{(own or 0.01) * times:.12g}") for times in (0.1, 1, 10))} - {own}
-    problems = [problem, *(replace(problem, settings=problem.settings.but(l2=each)) for each in others)]
+    problems = [problem, *(replace(problem, settings=replace(problem.settings, l2=each)) for each in others)]
     return sorted(problems, key=lambda each: each.settings.l2 or 0)
 
 

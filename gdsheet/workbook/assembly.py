@@ -1,4 +1,7 @@
-"""The whole workbook: which sheets it has, and what each takes from the others."""
+"""The whole workbook: which sheets it has, and what each takes from the others.
+
+What only functions or layered models need is imported where it is used, so that a first lesson starts sooner.
+"""
 
 from collections.abc import Mapping
 from functools import partial
@@ -11,7 +14,6 @@ from gdsheet.methods.optimizers import RATE
 from gdsheet.program.function import FunctionProblem
 from gdsheet.program.network.model import LayeredModel
 from gdsheet.report.addresses import Addresses
-from gdsheet.workbook import function_book
 from gdsheet.workbook.cells import Scope
 from gdsheet.workbook.product import Workbook, address_in
 from gdsheet.workbook.setup import Setup
@@ -24,7 +26,6 @@ from gdsheet.workbook.sheets import (
     faults,
     guide,
     inspect,
-    play,
     quality,
     readings,
     result,
@@ -34,7 +35,6 @@ from gdsheet.workbook.sheets import (
 )
 from gdsheet.workbook.sheets.descent import Track
 from gdsheet.workbook.sheets.figures import Charts
-from gdsheet.workbook.sheets.layered_charts import of_layers
 from gdsheet.workbook.sheets.marks import Marks
 from gdsheet.workbook.sheets.start import Findings, Start
 from gdsheet.workbook.styles import NOTE
@@ -49,6 +49,8 @@ def build_workbook(run: Run) -> Workbook:
     problem = run.problem
     Plan(problem).refuse_if_too_large(run.steps)
     if isinstance(problem, FunctionProblem):
+        from gdsheet.workbook import function_book
+
         return function_book.build(run)
     optional = {
         "compare": run.contenders,
@@ -127,6 +129,8 @@ class _Assembly:
 
         charts = Charts(setup, table, shown.point, final, main)
         if isinstance(model := setup.problem.model, LayeredModel):
+            from gdsheet.workbook.sheets.layered_charts import of_layers
+
             pictures = of_layers(charts, model, review.scope)
         else:
             fit, *more = charts.fit(review.scope)
@@ -150,7 +154,11 @@ def _put_start(
     panel, problem = start.panel, start.problem
     few = len(problem.parameters) <= _FEW_PARAMETERS
     start.opening("start.what")
-    has_prediction = play.write(panel, table, moments)
+    has_prediction = False
+    if problem.settings.is_layered:
+        from gdsheet.workbook.sheets import play
+
+        has_prediction = play.write(panel, table, moments)
     start.happened(with_losses=not few)
     start.controls.put(outcome.review.scope, "start.shown_aside")
     if few:

@@ -89,3 +89,8 @@ TIDY_FORMATS = (
     ("between", ("-999999", "999999"), "#,##0.0"),
     ("notBetween", ("-999999", "999999"), "0.00E+00"),
 )
+
+
+def narrow(role: Role, *, strong: bool = False) -> Style:
+    """For the cells of matrices."""
+    return (role.strong if strong else role.cell).but(tidy=False, size=9, bold=False)

@@ -6,12 +6,11 @@ from gdsheet.algebra.expression import Expr, Sym, substitute, symbols
 from gdsheet.algebra.simplify import add, tidy
 from gdsheet.descent.run import Run
 from gdsheet.methods.optimizers import NEXT, PARAMETERS, UPDATE
-from gdsheet.workbook.arrays.shelves import narrow
 from gdsheet.workbook.cells import Cells, Scope
 from gdsheet.workbook.layout import Places
 from gdsheet.workbook.rows import Placed, in_cells
 from gdsheet.workbook.setup import Setup
-from gdsheet.workbook.styles import Role, Style
+from gdsheet.workbook.styles import Role, Style, narrow
 from gdsheet.workbook.words import ROLES
 
 # Where one parameter's item of an array stands at each step.

@@ -33,7 +33,7 @@ def fields() -> dict[str, list[Field]]:
     groups = defaultdict(list)
     for name, option in OPTIONS.items():
         if name not in _ELSEWHERE:
-            group = option.metadata["group"]
+            group = option.group
             is_for_homework = has_flag(name) and name not in (*idle, *_NOT_INHERITED)
             groups[group].append(_field(name, is_for_homework=is_for_homework))
     return groups
@@ -42,7 +42,7 @@ def fields() -> dict[str, list[Field]]:
 def _field(name: str, *, is_for_homework: bool) -> Field:
     """An option needs no words of the builder's own: its flag and its help will do."""
     option, known = OPTIONS[name], catalogue().entries
-    metavar, example = option.metadata["metavar"], option.metadata["example"]
+    metavar, example = option.metavar, option.example
     is_choice = "|" in metavar and not any(map(str.isupper, metavar))
     label, hint = f"builder.label.{name}", f"builder.hint.{name}"
     return Field(

@@ -79,7 +79,7 @@ class Landscape(Struct, frozen=True, dict=True):
         problem = self.problem
         if not problem.has_a_rival:
             return None
-        return Landscape(replace(problem, loss=LOSSES["mse"], settings=problem.settings.but(l2=None)))
+        return Landscape(replace(problem, loss=LOSSES["mse"], settings=replace(problem.settings, l2=None)))
 
     @property
     def is_solvable(self) -> bool:

@@ -63,7 +63,9 @@ def with_usual_penalty(settings: Settings, dataset: Dataset, loss: Loss) -> Sett
     values = None if dataset.levels.get(target) else dataset.numbers[target][:rows]
     # A rating's vectors are multiplied by its unit, so this is in the loss's units.
     size = 0.5 if values is None else float(values.std()) * _unit(values, settings)
-    return settings.but(l2=round_down(_PENALTY * (size or 1) / (rows if loss.averaged else 1), range(1, 10)))
+    return replace(
+        settings, l2=round_down(_PENALTY * (size or 1) / (rows if loss.averaged else 1), range(1, 10))
+    )
 
 
 def _sentences(table: Table, settings: Settings, column: str) -> tuple[Dataset, LayeredModel, Loss]:

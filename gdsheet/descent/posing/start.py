@@ -51,7 +51,7 @@ def with_tried_start(problem: Problem, model: LayeredModel, given: Mapping[Sym, 
     """
     random = Random(problem.settings.seed)
     starts = [_layered_start(model, random) | dict(given) for _ in range(TRIED_STARTS)]
-    settings = problem.settings.but(batch_size=_TRIAL_BATCH)
+    settings = replace(problem.settings, batch_size=_TRIAL_BATCH)
     trial = replace(problem, settings=settings, start=starts[0])
     points = [_centred(trial, np.array([start[p] for p in trial.free]), given) for start in starts]
     best = points[0]

@@ -19,12 +19,12 @@ from gdsheet.workbook import formulas as f
 from gdsheet.workbook.arrays.bands import Band, View, bands_of
 from gdsheet.workbook.arrays.grid import Grid
 from gdsheet.workbook.arrays.items import Items, put_array
-from gdsheet.workbook.arrays.shelves import Standing, narrow
+from gdsheet.workbook.arrays.shelves import Standing
 from gdsheet.workbook.arrays.titles import Titles
 from gdsheet.workbook.cells import Cells, Reference, Scope
 from gdsheet.workbook.layout import Places, Stack
 from gdsheet.workbook.rows import Placed, in_cells
-from gdsheet.workbook.styles import INDEX, LABEL, SECTION, Role, Style
+from gdsheet.workbook.styles import INDEX, LABEL, SECTION, Role, Style, narrow
 from gdsheet.workbook.xlsx.book import Mask
 
 COUNTED = Sym(Kind.ROW_MEASURE, "counted")  # a row's weight, as a plain column

@@ -37,10 +37,6 @@ class Grain(Struct, frozen=True):
 FOR_NUMBERS, FOR_PIXELS = Grain(6.0, 3), Grain(4.5, 2)
 
 
-def narrow(role: Role, *, strong: bool = False) -> Style:
-    return (role.strong if strong else role.cell).but(tidy=False, size=9, bold=False)
-
-
 class Matrix(Struct, frozen=True):
     key: Hashable
     title: str | None  # None if it is part of the one before, as a bias is of its weights

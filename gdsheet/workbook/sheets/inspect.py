@@ -9,19 +9,14 @@ from gdsheet.algebra.axes import ROW, member, with_sums
 from gdsheet.algebra.expression import ONE, Expr, Sym, substitute
 from gdsheet.algebra.logic import above, when
 from gdsheet.methods.optimizers import GRADIENT, PARAMETERS, UPDATE
-from gdsheet.program.network.training import LayeredRecipe
 from gdsheet.program.recipe import LOSS, PENALTY, ROWS
 from gdsheet.workbook import formulas as f
-from gdsheet.workbook.arrays import captions
-from gdsheet.workbook.arrays.block import LayeredBlock
-from gdsheet.workbook.arrays.titles import Titles
 from gdsheet.workbook.block import Block, working_columns
-from gdsheet.workbook.cells import Cell, Cells, Scope
+from gdsheet.workbook.cells import Cell, Scope
 from gdsheet.workbook.layout import Stack, area
 from gdsheet.workbook.rows import Placed, RowSet
 from gdsheet.workbook.setup import Setup
-from gdsheet.workbook.sheets import close_up
-from gdsheet.workbook.sheets.batches import ORDER, looked_up
+from gdsheet.workbook.sheets.batches import ORDER, ShownBatch, looked_up, shown_batch
 from gdsheet.workbook.sheets.descent import Track
 from gdsheet.workbook.sheets.gradient_check import Check
 from gdsheet.workbook.sheets.readings import Readings
@@ -49,7 +44,7 @@ def write(setup: Setup, readings: Readings, track: Track, rest: Sums | None) -> 
     def at_shown_step(symbol: Sym) -> Expr:
         return f.index(track.steps[symbol].whole, setup.shown_step + 1)
 
-    numbers = _numbers_of_batch(setup, track.written[ORDER]) if problem.batched else None
+    numbers = shown_batch(setup, track.written[ORDER]) if problem.batched else None
     chosen: Expr | None = None
     if plan.inlined is None:
         cell = controls.field(say("inspect.row"), plan.inspected_rows // 2 + 1, INPUT)
@@ -61,13 +56,15 @@ def write(setup: Setup, readings: Readings, track: Track, rest: Sums | None) -> 
     parameters = {p: at_shown_step(p) for p in problem.free}
     # A layered model opens on its matrices, with the check beside them. Other models open on the check.
     left, one_row = head.below(), {}
+    if layers:
+        from gdsheet.workbook.sheets import close_up
     if layers and chosen:
         number = f.index(numbers.used.whole, chosen) if numbers else chosen
-        one_row = close_up.put(setup, left, layers, readings, number, parameters)
+        one_row = close_up.put_one_row(setup, left, layers, readings, number, parameters)
         sheet.printed_rows, sheet.printed_columns = left.bottom, left.right
     sheet.handout = bool(layers)  # otherwise it would repeat Steps
     if layers and problem.is_layered:
-        point, placed = _put_layers(setup, left, layers, readings, numbers, parameters)
+        point, placed = close_up.put_every_row(setup, left, layers, readings, numbers, parameters)
         check, scope = Check(setup, left.beside(), of_one_row=True), setup.scope
     else:
         check = Check(setup, left.beside() if layers else left, of_one_row=chosen is not None)
@@ -83,57 +80,13 @@ def write(setup: Setup, readings: Readings, track: Track, rest: Sums | None) -> 
     return Shown(point, check.for_one_row({**scope, **row, **point}, used, first_loss))
 
 
-def _put_layers(
+def _put_block(
     setup: Setup,
     stack: Stack,
-    recipe: LayeredRecipe,
     readings: Readings,
-    batch: "_Batch | None",
+    batch: ShownBatch | None,
+    rest: Sums | None,
     parameters: Scope,
-) -> tuple[dict[Sym, Cell], Placed]:
-    """All of the step's rows, worked out afresh, so that the check notices a broken formula on Steps."""
-    size, views = setup.plan.batch_rows, {PARAMETERS: "", GRADIENT: setup.say("column.gradient")}
-    weighted = readings.counted is not None or (batch is not None and setup.problem.rows % size > 0)
-    stack.line()
-    block = LayeredBlock(Titles(setup.words), recipe, stack, (1, size), views, weighted=weighted)
-    block.put_title([setup.say("bands.every_row")])
-    point = block.put_point(parameters)
-    numbers = captions.number_places(block).put(batch.listed if batch else np.arange(1, size + 1), INDEX)
-    data: Scope = {symbol: cells[:size] for symbol, cells in readings.columns.items()}
-    if batch:
-        data = {**looked_up(readings, batch.used), ROW: when(above(numbers, 0), 1, 0)}
-    scope = block.put_rows({**setup.scope, **data, **point})
-    scope[ROWS] = block.put_count(block.field("N"), scope, numbers).fixed
-    block.put_loss(block.field(setup.say("word.loss") + " E"), scope)
-    gradients = block.put_gradients(scope)
-    captions.finish(block, readings.coding, scope, numbers)
-    return {parameter: cells.at(0) for parameter, cells in point.items()}, gradients
-
-
-class _Batch(Struct, frozen=True):
-    listed: Cells  # the rows' numbers; the last batch of an epoch may be short, which leaves a 0
-    used: Cells  # with the batch's first row standing in for those
-
-
-def _numbers_of_batch(setup: Setup, order: Cells) -> _Batch:
-    listing = setup.table("batch", order.rows.shape[1])
-    place = listing.count("", np.arange(1, len(listing.rows) + 1))
-    position = order.stride * setup.shown_step + (
-        place if order.pitch == 1 else order.pitch * (place - 1) + 1
-    )
-    listed = listing.count(
-        "i", f.formula("N(INDEX({},{}))", order.whole, position, value=order.value[setup.shown_step.value])
-    )
-    return _Batch(
-        listed,
-        listing.count(
-            setup.say("data_sheet.as_used", name="i"), when(above(listed, 0), listed, listed.at(0))
-        ),
-    )
-
-
-def _put_block(
-    setup: Setup, stack: Stack, readings: Readings, batch: _Batch | None, rest: Sums | None, parameters: Scope
 ) -> tuple[dict[Sym, Cell], Placed, Scope]:
     """The parameters' cells, the rows' and the sums', and the single numbers that they use."""
     words, problem, size = setup.words, setup.problem, setup.plan.inspected_rows

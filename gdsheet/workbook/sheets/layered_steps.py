@@ -8,7 +8,6 @@ from gdsheet.program.network.training import LayeredRecipe
 from gdsheet.program.recipe import ROWS
 from gdsheet.workbook.arrays import captions
 from gdsheet.workbook.arrays.block import LayeredBlock
-from gdsheet.workbook.arrays.shelves import narrow
 from gdsheet.workbook.arrays.titles import Titles
 from gdsheet.workbook.cells import Scope
 from gdsheet.workbook.layout import Stack
@@ -16,7 +15,7 @@ from gdsheet.workbook.rows import Placed, in_cells
 from gdsheet.workbook.setup import Setup
 from gdsheet.workbook.sheets.batches import ORDER, looked_up, order_of
 from gdsheet.workbook.sheets.readings import Readings
-from gdsheet.workbook.styles import INDEX, Role
+from gdsheet.workbook.styles import INDEX, Role, narrow
 from gdsheet.workbook.updates import put_point, put_update
 
 

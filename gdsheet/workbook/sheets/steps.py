@@ -14,7 +14,6 @@ from gdsheet.workbook.cells import Scope
 from gdsheet.workbook.layout import Places, Stack
 from gdsheet.workbook.rows import Placed, in_cells, put_rows
 from gdsheet.workbook.setup import Setup
-from gdsheet.workbook.sheets import layered_steps
 from gdsheet.workbook.sheets.batches import ORDER, looked_up, order_of
 from gdsheet.workbook.sheets.readings import Readings
 from gdsheet.workbook.styles import INDEX
@@ -42,6 +41,8 @@ def write(
     stack = Stack(sheet)
     stack.title(say("steps.title"), " ".join(explanation))
     if layers:
+        from gdsheet.workbook.sheets import layered_steps
+
         return layered_steps.put(setup, stack, run, readings, dict(scope), layers)
     if as_table:
         return _put_table(setup, stack, run, readings, dict(scope))

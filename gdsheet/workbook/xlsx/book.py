@@ -12,6 +12,7 @@ import openpyxl
 from numpy.typing import NDArray
 from openpyxl.utils import get_column_letter
 from openpyxl.workbook.defined_name import DefinedName
+from openpyxl.worksheet.cell_range import CellRange
 from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.hyperlink import Hyperlink
 from openpyxl.worksheet.pagebreak import Break
@@ -243,8 +244,7 @@ class Sheet:
 
     def merge(self, row: int, columns: range) -> None:
         if len(columns) > 1:
-            first, last = get_column_letter(columns[0]), get_column_letter(columns[-1])
-            self.settings.merged_cells.add(f"{first}{row}:{last}{row}")
+            self.settings.merged_cells.ranges.add(CellRange(None, columns[0], row, columns[-1], row))
             self.reach(row, columns[-1])
 
     def freeze(self, rows: int, columns: int = 0) -> None:

@@ -7,12 +7,12 @@ from gdsheet.program.network import Network
 from gdsheet.program.network.footprint import footprint
 from gdsheet.program.network.pictures import with_role
 from gdsheet.workbook import formulas as f
-from gdsheet.workbook.arrays.shelves import Matrix, narrow
+from gdsheet.workbook.arrays.shelves import Matrix
 from gdsheet.workbook.cells import Scope
 from gdsheet.workbook.sheets import guide
 from gdsheet.workbook.sheets.panel import Panel
 from gdsheet.workbook.sheets.play.gallery import Gallery
-from gdsheet.workbook.styles import INPUT, NOTE, Role
+from gdsheet.workbook.styles import INPUT, NOTE, Role, narrow
 from gdsheet.workbook.xlsx.appearance import ink
 
 _SQUARE = 2.6  # a column as wide as a row is tall

@@ -8,11 +8,11 @@ from gdsheet.workbook import formulas as f
 from gdsheet.workbook.arrays.items import Items, put_array
 from gdsheet.workbook.arrays.overlay import Overlay
 from gdsheet.workbook.arrays.passes import through_layers
-from gdsheet.workbook.arrays.shelves import Matrix, narrow
+from gdsheet.workbook.arrays.shelves import Matrix
 from gdsheet.workbook.cells import Scope, joined
 from gdsheet.workbook.sheets.panel import Panel
 from gdsheet.workbook.sheets.play.gallery import Gallery
-from gdsheet.workbook.styles import INPUT, NOTE, PROSE, Role
+from gdsheet.workbook.styles import INPUT, NOTE, PROSE, Role, narrow
 from gdsheet.workbook.xlsx.appearance import shade
 
 _WIDTH = 6.5

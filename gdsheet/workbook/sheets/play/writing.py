@@ -16,12 +16,12 @@ from gdsheet.workbook import formulas as f
 from gdsheet.workbook.arrays import coding
 from gdsheet.workbook.arrays.grid import Grid
 from gdsheet.workbook.arrays.passes import through_layers
-from gdsheet.workbook.arrays.shelves import Matrix, narrow
+from gdsheet.workbook.arrays.shelves import Matrix
 from gdsheet.workbook.cells import Cell, Scope
 from gdsheet.workbook.sheets.panel import Panel
 from gdsheet.workbook.sheets.play.gallery import Gallery
 from gdsheet.workbook.sheets.readings import Readings
-from gdsheet.workbook.styles import INDEX, INPUT, LABEL, NOTE, PERCENT, PROSE, Role
+from gdsheet.workbook.styles import INDEX, INPUT, LABEL, NOTE, PERCENT, PROSE, Role, narrow
 
 _WIDTH = 8.0
 _MOST_LISTED = 40  # words
