@@ -8,8 +8,6 @@ from typing import Any
 
 # Starts some work, and gives a function that waits for its result.
 Starter = Callable[[Callable[[], Any]], Callable[[], Any]]
-# zlib asks for the interpreter several times for each chunk, and by default would wait 5 ms every time.
-_TURN = 0.0005
 
 
 @contextmanager
@@ -20,17 +18,15 @@ def second_thread(*, is_worth_it: bool) -> Iterator[Starter]:
         return
     from concurrent.futures import ThreadPoolExecutor
 
-    thread, turn = ThreadPoolExecutor(1), sys.getswitchinterval()
-    sys.setswitchinterval(_TURN)
+    thread = ThreadPoolExecutor(1)
     try:
         yield lambda work: thread.submit(work).result
     finally:
         thread.shutdown(cancel_futures=True)
-        sys.setswitchinterval(turn)
 
 
 def ahead(items: Iterator[Any], start: Starter, count: int) -> Iterator[Any]:
-    """The same items, of which the next few are made meanwhile. None may be None."""
+    """The same items, of which the next few are made meanwhile. No item may be None."""
     coming = [start(partial(next, items, None)) for _ in range(count)]
     while (item := coming.pop(0)()) is not None:
         coming.append(start(partial(next, items, None)))

@@ -1,6 +1,5 @@
 """A second thread changes how long a build takes, and nothing else."""
 
-import sys
 import threading
 
 import pytest
@@ -23,7 +22,7 @@ def test_the_files_are_the_same(tmp_path, with_threads):
 
 @pytest.mark.parametrize("work", ["gdsheet.page.render_page", "gdsheet.workbook.xlsx.package.rows_xml"])
 def test_its_failure_is_reported_and_leaves_nothing_behind(tmp_path, with_threads, monkeypatch, work):
-    threads, before = [], (set(threading.enumerate()), sys.getswitchinterval())
+    threads, before = [], set(threading.enumerate())
 
     def fail(*_):
         threads.append(threading.current_thread())
@@ -35,4 +34,4 @@ def test_its_failure_is_reported_and_leaves_nothing_behind(tmp_path, with_thread
         gdsheet.build("line", output=tmp_path / "out")
     assert threads[0] is not threading.current_thread()
     assert not list(tmp_path.iterdir())
-    assert set(threading.enumerate()) <= before[0] and sys.getswitchinterval() == before[1]
+    assert set(threading.enumerate()) <= before

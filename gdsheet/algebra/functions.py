@@ -24,9 +24,9 @@ def _test(numpy: str, excel: str, javascript: str) -> Function:
     return Function(numpy, excel, javascript, typed=False, logical=True)
 
 
-def _comparison(sign: str, spreadsheet_sign: str, numpy: str) -> Function:
+def _comparison(sign: str, spreadsheet_sign: str, python: str) -> Function:
     return _test(
-        f"compared(np.{numpy},{{0}})",
+        f"compared(operator.{python},{{0}})",
         f"({{2}}{spreadsheet_sign}{{3}})",
         f"((a,b)=>isFinite(a)&&isFinite(b)?+(a{sign}b):NaN)({{0}})",
     )
@@ -113,13 +113,13 @@ FUNCTIONS = {
         typed=False,
     ),
     # See `logic`. NaN and infinity stand for a spreadsheet's errors.
-    "at_most": _comparison("<=", "<=", "less_equal"),
-    "above": _comparison(">", ">", "greater"),
-    "equal": _comparison("===", "=", "equal"),
+    "at_most": _comparison("<=", "<=", "le"),
+    "above": _comparison(">", ">", "gt"),
+    "equal": _comparison("===", "=", "eq"),
     "all": _test("reduce(np.minimum,({0},))", "AND({0})", "Math.min({0})"),
     "any": _test("reduce(np.maximum,({0},))", "OR({0})", "Math.max({0})"),
     "not": _test("(1-{1})", "NOT({0})", "(1-{1})"),
-    "holds": _test("(1.0*np.equal({0},1))", "IFERROR({0},FALSE)", "(+({1}===1))"),
+    "holds": _test("(1.0*({1}==1))", "IFERROR({0},FALSE)", "(+({1}===1))"),
     "is_error": _test("(1.0*~np.isfinite({0}))", "ISERROR({0})", "(+!isFinite({0}))"),
     "if_error": Function("rescued({0})", "IFERROR({0})", "((a,b)=>isFinite(a)?a:b)({0})", typed=False),
     "when": Function("chosen({0})", "IF({0})", "((t,a,b)=>isNaN(t)?NaN:t?a:b)({0})", typed=False),

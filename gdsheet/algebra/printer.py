@@ -85,8 +85,8 @@ class Printer:
         template = self.template(FUNCTIONS[name])
         each = [self.argument(arg, template) for arg in args]
         plain = ",".join(each)
-        single = all(self.precedence(arg) == ATOM for arg in args)
-        return template.format(plain, plain if single else self.bracket(plain), *each)
+        is_compound = "{1}" in template and any(self.precedence(arg) != ATOM for arg in args)
+        return template.format(plain, self.bracket(plain) if is_compound else plain, *each)
 
     def argument(self, expr: Expr, template: str) -> str:
         return self(expr)

@@ -15,7 +15,7 @@ class ExcelPrinter(Printer):
     def formula(self, expr: Expr) -> str:
         """A whole formula, without the brackets that a template needs only as part of a larger one."""
         text = self(expr)
-        wrapped = isinstance(expr, Op) and expr.name in FUNCTIONS and text.startswith("(")
+        wrapped = text[:1] == "(" and isinstance(expr, Op) and expr.name in FUNCTIONS
         return text[1:-1] if wrapped else text
 
     def argument(self, expr: Expr, template: str) -> str:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 from markupsafe import escape
@@ -211,6 +211,7 @@ class ArithmeticPrinter(MathMLPrinter):
         return _TIMES
 
 
+@lru_cache(maxsize=256)
 def _decimal(value: float) -> str:
     digits, power = split(abs(value), 12)
     if not power:

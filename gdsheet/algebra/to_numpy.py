@@ -1,8 +1,8 @@
 """Expressions as numpy code. Only numbers and names of our own making reach the compiler."""
 
+import operator
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, lru_cache, reduce
-from operator import add, attrgetter, mul
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ Numbers = Array | float
 Prepared = Callable[[Mapping[Sym, Numbers]], Array]
 
 _ALONG_AXES = {"sum": "summed({})", "stack": "np.array(({},))", "at": "looked_up({})"}
-_CHAINS = {"add": add, "mul": mul}
+_CHAINS = {"add": operator.add, "mul": operator.mul}
 _MAY_OVERFLOW = {"exp", "ln", "pow", "div"}
 
 
@@ -70,13 +70,14 @@ def _least(array: Array, last: float) -> float:
 
 _HELPERS: dict[str, Any] = {
     "np": np,
+    "operator": operator,
     "reduce": reduce,
     "summed": _summed,
     "looked_up": lambda array, position: array[int(position)],
     "least": _least,
     "first_at_most": _first_at_most,
     "huber": lambda r, limit: (inner := np.clip(r, -limit, limit)) * (r - inner / 2),
-    "compared": lambda test, a, b: test(a, b) + ((a - a) + (b - b)),
+    "compared": lambda test, a, b: (a - a) + (b - b) + test(a, b),
     "chosen": lambda test, a, b: np.where(test, a, b) + (test - test),
     "rescued": lambda value, otherwise: np.where(np.isfinite(value), value, otherwise),
 }
@@ -94,7 +95,7 @@ def compiled(source: str) -> Callable[..., Any]:
 @cache
 def _operation(name: str, count: int) -> Callable[..., Any]:
     arguments = [Sym(Kind.VALUE, f"a{place}") for place in range(count)]
-    code = NumpyPrinter(attrgetter("name"))(Op(name, tuple(arguments)))
+    code = NumpyPrinter(operator.attrgetter("name"))(Op(name, tuple(arguments)))
     return compiled(f"def f({','.join(each.name for each in arguments)}): return {code}")
 
 

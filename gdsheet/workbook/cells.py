@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 from openpyxl.utils import get_column_letter
 
-from gdsheet.algebra.expression import Expr, Op, Sym, walk
+from gdsheet.algebra.expression import Expr, Num, Op, Sym, walk
 from gdsheet.algebra.functions import FUNCTIONS, is_logical
 from gdsheet.algebra.to_excel import ExcelPrinter
 from gdsheet.algebra.to_numpy import Indices, evaluate
@@ -58,8 +58,10 @@ class Reference(_Anchorable, frozen=True):
 
     def spell(self, home: str | None, row: Callable[[Rows], str] = str) -> str:
         anchor = "$" if self.anchored else ""
-        address = ":".join([f"{anchor}{get_column_letter(c)}{anchor}{row(r)}" for r, c in self.corners])
-        return address if self.sheet == home else f"{quoted(self.sheet)}!{address}"
+        text = "" if self.sheet == home else f"{quoted(self.sheet)}!"
+        for line, column in self.corners:
+            text += f"{anchor}{get_column_letter(column)}{anchor}{row(line)}:"
+        return text[:-1]
 
 
 class Cell(Reference, frozen=True, eq=False):
@@ -179,6 +181,8 @@ def as_value(content: object) -> Value:
 def value_of(expr: Expr) -> Value:
     if isinstance(expr, _LEAVES):
         return expr.value
+    if isinstance(expr, Num):
+        return as_stored(expr.value)
     value = as_stored(evaluate(expr, _as_number, strict=True))
     return value.astype(bool) if is_logical(expr) and not np.isnan(value).any() else value
 

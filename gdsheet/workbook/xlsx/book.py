@@ -208,6 +208,8 @@ class Sheet:
         return Area(self.name, NO_VALUE, *corners).fixed
 
     def reach(self, row: int, column: int) -> None:
+        if row <= self.last_row and column <= self.last_column:
+            return
         self.last_row, self.last_column = max(self.last_row, row), max(self.last_column, column)
         if self.last_row > limits.EXCEL_ROWS or self.last_column > limits.EXCEL_COLUMNS:
             raise InputError(
