@@ -69,6 +69,7 @@ def _for_a_poor_run(run: Run) -> Iterator[Message]:
         yield Message("remedy.kink")
     elif (
         problem.rows
+        and not problem.was_suited  # or it would have been scaled
         and not (problem.is_curve or problem.scaling.columns or problem.settings.is_layered)
         and problem.scaling_would_help
     ):

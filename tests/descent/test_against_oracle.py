@@ -167,3 +167,29 @@ def test_test_rows_are_stratified_and_do_not_touch_the_scaling():
     for column in problem.scaling.columns:
         training = problem.columns[column.symbol][:129]
         assert (training.mean(), training.std()) == pytest.approx((0, 1))
+
+
+@pytest.mark.parametrize(
+    ("rows", "classes", "batch_size"), [(40, 0, None), (600, 0, None), (40, 2, None), (40, 0, 20)]
+)
+def test_many_features(rows, classes, batch_size):
+    data = synthetic(rows, 30, classes=classes)
+    *inputs, actual = data.values()
+    result = gdsheet.run(data, learning_rate=0.002, steps=20, batch_size=batch_size, no_shuffle=True)
+    objective = oracle.network(
+        np.column_stack(inputs), actual[:, None], [30, 1], "relu", "log-loss" if classes else "mse"
+    )
+    assert_same_descent(result, objective, batches=batch_size and [range(20), range(20, 40)] * 11)
+
+
+def test_many_features_with_a_penalty_and_a_frozen_weight():
+    data = synthetic(600, 30)
+    *inputs, actual = data.values()
+    fit = oracle.squares(with_ones(*inputs[1:]), actual - 2 * inputs[0], "mse")
+
+    def objective(weights, rows=slice(None)):
+        loss, gradient = fit(weights, rows)
+        return loss + 0.1 * (4 + weights[:-1] @ weights[:-1]), gradient + 0.2 * np.append(weights[:-1], 0)
+
+    result = gdsheet.run(data, learning_rate=0.002, steps=20, l2=0.1, init="w1=2", freeze="w1")
+    assert_same_descent(result, objective)

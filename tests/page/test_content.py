@@ -155,10 +155,11 @@ def test_each_layer_has_an_item_worked_out_in_its_cell(name, built):
     book = built(name, steps=1)
     page = Page(book.text)
     for section in map(page.section, ("forwards", "backwards")):
-        worked = section.xpath(".//div[contains(@class, 'worked')]")
-        named = [[line for line in each if line[2].text_content()] for each in worked]
-        assert len(named) == len(section.findall("h3")) and all(named)
-        assert_in_their_cells([line for each in named for line in each], book)
+        lines = section.xpath(".//div[contains(@class, 'worked')]/*")
+        assert {line.xpath("preceding::h3")[-1] for line in lines} == set(section.findall("h3"))
+        # The workbook writes the δ that leaves a pooling straight into the next one.
+        pooled = [line for line in lines if name == "digits" and line.text_content().startswith("δH1")]
+        assert_in_their_cells([line for line in lines if line not in pooled], book)
 
 
 def test_housing_takes_one_raw_step():
@@ -284,3 +285,14 @@ def test_no_japanese_thing_to_try_begins_with_a_number_that_runs_into_the_lists_
     things = [thing for name in built_in() for thing in entries[f"lesson.{name}.things-to-try"]]
     assert things
     assert [thing for thing in things if thing[0].isdigit()] == []
+
+
+def test_each_layer_backwards_shows_the_delta_that_it_works_out():
+    section = Page(known_page("digits")).section("backwards")
+    layers = re.split(r"Layer \d: ", section.text_content())[1:]
+    assert [re.findall(r"δH(\d)(?:\[f,y,x])?=", layer) for layer in layers] == [["2"], ["1"], []]
+
+
+def test_a_page_asks_nothing_about_a_lowest_point_that_does_not_exist():
+    asks = ["Does the lowest point move?" in known_page(name) for name in ("plane", "xor")]
+    assert asks == [True, False]
