@@ -44,7 +44,12 @@ def build_files(
     run = descend(problem)
     outputs = _Outputs(run, f"{stem}.xlsx" if "xlsx" in wanted else None, with_workbook)
     with second_thread(is_worth_it=with_workbook and outputs.workbook.package.is_large) as start:
-        contents = {file_name: outputs.content(name, start) for file_name, name in names.items()}
+        # The page comes last, so that no two threads ever work on the run at once.
+        made = {
+            name: outputs.content(name, start)
+            for name in sorted(names.values(), key=lambda name: name == "html")
+        }
+        contents = {file_name: made[name] for file_name, name in names.items()}
         return run, write_files(folder, contents, force=force, inputs=job.inputs)
 
 

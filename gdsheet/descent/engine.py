@@ -211,6 +211,8 @@ def _smallest_equivalent(problem: Problem) -> tuple[Recipe, dict[Sym, Array]]:
         }
     elif problem.in_arrays:
         return problem.in_arrays, columns
-    if is_wide and (layer := as_network(recipe.model)):
+    layer = as_network(recipe.model) if is_wide else None
+    # A layer's penalty is on all of its weights, and in the short table the intercept is one of those.
+    if layer and set(recipe.penalised) in (set(), set(layer.weights)):
         recipe = layered_recipe(layer, problem.loss, problem.free, recipe.penalised)
     return recipe, columns

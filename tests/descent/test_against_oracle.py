@@ -182,14 +182,17 @@ def test_many_features(rows, classes, batch_size):
     assert_same_descent(result, objective, batches=batch_size and [range(20), range(20, 40)] * 11)
 
 
-def test_many_features_with_a_penalty_and_a_frozen_weight():
-    data = synthetic(600, 30)
+@pytest.mark.parametrize("rows", [40, 600])
+def test_many_features_with_a_penalty_and_a_frozen_weight(rows):
+    data = synthetic(rows, 30)
     *inputs, actual = data.values()
     fit = oracle.squares(with_ones(*inputs[1:]), actual - 2 * inputs[0], "mse")
 
-    def objective(weights, rows=slice(None)):
-        loss, gradient = fit(weights, rows)
+    def objective(weights, _):
+        loss, gradient = fit(weights)
         return loss + 0.1 * (4 + weights[:-1] @ weights[:-1]), gradient + 0.2 * np.append(weights[:-1], 0)
 
     result = gdsheet.run(data, learning_rate=0.002, steps=20, l2=0.1, init="w1=2", freeze="w1")
-    assert_same_descent(result, objective)
+    path, losses, _ = oracle.descend(objective, np.zeros(30), 0.002, 20)
+    assert_agrees(np.column_stack(list(result.path.values())), path)
+    assert_agrees(result.losses, losses)
