@@ -231,3 +231,10 @@ def test_a_signal_leaves_no_traceback_and_no_files(tmp_path, name, event, ending
     assert b"Traceback" not in done.stderr
     assert done.returncode == (1 if name == "SIGINT" else 128 + signal.Signals[name])
     assert list(tmp_path.iterdir()) == []
+
+
+@posix_only
+def test_a_build_needs_no_standard_output(tmp_path):
+    words = [sys.executable, "-m", "gdsheet", "build", "slope"]
+    done = subprocess.run(words, cwd=tmp_path, stderr=subprocess.PIPE, preexec_fn=lambda: os.close(1))
+    assert (done.returncode, done.stderr) == (0, b"") and (tmp_path / "out/slope.xlsx").exists()

@@ -21,9 +21,9 @@ def _run() -> None:
     # matrices this small, would take a fifth of its time.
     gc.set_threshold(2_000_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # a cp932 or cp1252 pipe has no ∂ or ½
+    streams = [stream for stream in (sys.stdout, sys.stderr) if isinstance(stream, io.TextIOWrapper)]
+    for stream in streams:
+        stream.reconfigure(errors="replace")  # a cp932 or cp1252 pipe has no ∂ or ½
     from gdsheet.cli.commands import gdsheet
     from gdsheet.errors import GdsheetError
 
@@ -35,7 +35,7 @@ def _run() -> None:
     except SystemExit as ending:
         if ending.code:
             raise
-    # Every file is closed. Freeing each object in turn would take up to a tenth of a second more.
-    sys.stdout.flush()
-    sys.stderr.flush()
+    # Every file is closed. Freeing each object in turn would only keep the user waiting.
+    for stream in streams:
+        stream.flush()
     os._exit(0)
