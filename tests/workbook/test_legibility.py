@@ -26,6 +26,16 @@ def test_start_explains_a_term_only_where_it_is_used(lesson_workbook):
     assert {name: terms & set(labelled(lesson_workbook(name, brief=True))) for name in expected} == expected
 
 
+def test_a_schedules_function_is_explained_under_the_update(lesson_workbook):
+    labels = [row[0] for row in read_values(lesson_workbook("sgd", brief=True))["Start"]]
+    assert labels.index("relu") == labels.index("Update") + 1
+
+
+def test_momentum_is_not_said_to_go_downhill(lesson_workbook):
+    plain, rolling = (labelled(lesson_workbook(name))["Update"] for name in ("slope", "two-valleys"))
+    assert "downhill" in plain and "downhill" not in rolling
+
+
 @pytest.mark.parametrize(
     ("options", "rule"),
     [

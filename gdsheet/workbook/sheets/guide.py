@@ -1,6 +1,6 @@
 """The lower half of Start: how a step works, a prediction box, things to try, and the way around."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from gdsheet.algebra.axes import member
 from gdsheet.algebra.expression import UNIT, ZERO, Expr, Kind, Op, Sym, call, walk
@@ -10,6 +10,7 @@ from gdsheet.locales import first_few
 from gdsheet.methods.optimizers import GRADIENT
 from gdsheet.program.measures import PREDICTED_CLASS
 from gdsheet.program.network.model import LayeredModel
+from gdsheet.program.problem import Problem
 from gdsheet.program.recipe import ROW_LOSS
 from gdsheet.report.wording import layer_name, model_lines, over_rows, penalty_units, units_text
 from gdsheet.workbook import formulas as f
@@ -68,14 +69,21 @@ def _put_model(panel: Panel) -> None:
     if isinstance(problem.model, LayeredModel):
         for stage in problem.model.network.stages:
             panel.sentence(layer_name(stage, say), say(f"layer.{stage.name}.idea"))
-    written = [*(expr for _, expr in problem.typed), panel.setup.run.optimizer.schedule or ZERO]
-    used = {
-        problem.loss.link,
-        *(node.name for expr in written for node in walk(expr) if isinstance(node, Op)),
-    }
+    _put_functions(panel, _functions_of_model(problem))
+
+
+def _functions_in(written: Iterable[Expr]) -> set[str]:
+    return {node.name for expr in written for node in walk(expr) if isinstance(node, Op)}
+
+
+def _functions_of_model(problem: Problem) -> set[str]:
+    return _functions_in(expr for _, expr in problem.typed) | {problem.loss.link or ""}
+
+
+def _put_functions(panel: Panel, used: set[str]) -> None:
     for name in _EXPLAINED_FUNCTIONS:
         if name in used:
-            panel.sentence(name, say(f"function.{name}"))
+            panel.sentence(name, panel.say(f"function.{name}"))
 
 
 def _gradient_in_words(panel: Panel) -> list[str]:
@@ -92,9 +100,12 @@ def _gradient_in_words(panel: Panel) -> list[str]:
 
 def update(panel: Panel) -> None:
     say, setup = panel.say, panel.setup
-    lines = setup.words.update_lines(setup.run.optimizer)
-    lines.append(say("start.update_words" if len(setup.problem.free) > 1 else "start.update_alone"))
+    optimizer = setup.run.optimizer
+    lines = setup.words.update_lines(optimizer)
+    if not optimizer.state:  # what earlier steps left can carry this one uphill
+        lines.append(say("start.update_words" if len(setup.problem.free) > 1 else "start.update_alone"))
     panel.sentence(say("start.update"), "\n".join(lines))
+    _put_functions(panel, _functions_in([optimizer.schedule or ZERO]) - _functions_of_model(setup.problem))
 
 
 def prediction(panel: Panel, readings: Readings, final: Scope) -> None:
