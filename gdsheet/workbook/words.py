@@ -77,9 +77,12 @@ class Words:
         """The input that a parameter multiplies, or the label or word that it belongs to."""
         model = self.problem.original
         owners = {parameter: self.heading(source) for parameter, source in inputs_of(model).items()}
-        for weights in model.network.weights if isinstance(model, LayeredModel) else ():
-            if weights.tensor.owner == "embedding":
-                labels, width = weights.tensor.axes[0].labels, weights.tensor.shape[1]
+        tables = model.network.weights if isinstance(model, LayeredModel) else ()
+        embedded = [each.tensor.axes[0] for each in tables if each.tensor.owner == "embedding"]
+        for weights in tables:
+            if weights.tensor.axes and weights.tensor.axes[0] in embedded:
+                labels = weights.tensor.axes[0].labels
+                width = len(weights.members) // len(labels)
                 owners |= {each: labels[place // width] for place, each in enumerate(weights.members)}
         return owners
 

@@ -64,8 +64,9 @@ def test_result_names_its_rows(lesson_workbook, name, first):
     assert [cell for cell in row if cell in first] == first
 
 
-def test_a_vector_is_named_after_its_label(lesson_workbook):
-    assert {"e1_2_1 (B)", "e2_3_2 (Love 1)"} <= set(labelled(lesson_workbook("movies", brief=True)))
+def test_a_vector_and_a_bias_are_named_after_their_label(lesson_workbook):
+    named = {"e1_2_1 (B)", "e2_3_2 (Love 1)", "b1_10 (K)", "b2_3 (Love 1)", "b"}
+    assert named <= set(labelled(lesson_workbook("movies", brief=True)))
 
 
 def test_the_maps_axis_has_a_plain_zero(lesson_workbook):
