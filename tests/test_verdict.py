@@ -77,7 +77,7 @@ def draws(name, count, seed):
         ),
         ("overfit", {"steps": 10}, ("not-converged", "still-falling", "more-steps")),
         ("overfit", {"steps": 20}, ("not-converged", "test-levelled", None)),
-        ("ridge", {"l2": 0}, ("not-converged", "test-levelled", None)),
+        ("ridge", {"l2": 0}, ("not-converged", "overfits", None)),
         ("iris", {}, ("not-converged", "learnt", None)),
         ("xor", {}, ("not-converged", "no-optimum", None)),
         ("xor", {"steps": 1, "learning_rate": 0.1}, ("not-converged", "crawls", "larger-rate")),

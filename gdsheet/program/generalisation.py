@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from gdsheet.algebra.axes import at, first_at_most, least, trail
 from gdsheet.algebra.expression import Equation, Expr, Kind, Sym, call, wrap
-from gdsheet.algebra.logic import above, all_of, at_most, if_error
+from gdsheet.algebra.logic import above, all_of, at_most, if_error, when
 from gdsheet.methods.optimizers import STEP_NUMBER
 from gdsheet.program.course import FINAL_MARK, LAST_MARK
 from gdsheet.program.measures import CONSTANT_LOSS
@@ -24,6 +24,7 @@ EARLIER_STEP, _EARLIER_MARK, _EARLIER_LOSS = (
 )
 _ROUNDING = Sym(Kind.MEASURE, "test_noise")
 _MARGIN = 1.1  # less than this is within the luck of which rows were held out
+_FAR_WORSE, _NARROW_MARGIN = 3, 1.05  # test rows that fare so much worse leave less room for luck
 
 
 def equations() -> Iterator[Equation]:
@@ -43,10 +44,10 @@ def equations() -> Iterator[Equation]:
 
 def overfits(problem: Problem) -> Expr:
     """The test loss has turned up while the training loss fell, and the test rows now fare worse."""
+    fit = _over_test_rows(problem, FIT_LOSS)
+    margin = when(above(TEST_LOSS, _FAR_WORSE * fit), _NARROW_MARGIN, _MARGIN)
     return all_of(
-        above(
-            TEST_LOSS, _MARGIN * call("max", _EARLIER_LOSS, _over_test_rows(problem, FIT_LOSS)) + _ROUNDING
-        ),
+        above(TEST_LOSS, margin * call("max", _EARLIER_LOSS, fit) + _ROUNDING),
         above(at(trail(LOSS), _EARLIER_MARK), LOSS),
     )
 

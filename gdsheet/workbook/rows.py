@@ -7,6 +7,8 @@ from msgspec import Struct
 from gdsheet.algebra.axes import ROW, axis_of, with_sums
 from gdsheet.algebra.expression import ONE, Expr, Kind, Num, Op, Sym, rewrite, substitute, symbols
 from gdsheet.algebra.logic import if_error
+from gdsheet.program.measures import ACTUAL_CLASS, PREDICTED_CLASS
+from gdsheet.program.network.sentences import RIGHT_WORDS
 from gdsheet.workbook import formulas as f
 from gdsheet.workbook.cells import Cells, Scope
 from gdsheet.workbook.layout import Listing, Places
@@ -104,7 +106,7 @@ def add_rows(listing: Listing, columns: Sequence[Column], scope: Mapping[Sym, Ex
 
 
 def _style(column: Column) -> Style:
-    if column.symbol.name.endswith("_class") and column.symbol.kind == Kind.ROW_MEASURE:
+    if column.symbol in (ACTUAL_CLASS, PREDICTED_CLASS, RIGHT_WORDS):
         return INDEX
     return (
         column.role.cell.but(tidy=True)

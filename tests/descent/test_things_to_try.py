@@ -211,7 +211,7 @@ def retrained(name, old, new, **options):
 
 
 def test_an_edited_rating_or_sentence_is_learnt_within_the_lessons_steps():
-    assert retrained("movies", "A,Love 1,1", "A,Love 1,5", layers="embed:2,dot", l2=0.02).verdict[0] == "✓"
+    assert retrained("movies", "A,Space 1,4", "A,Space 1,1", layers="embed:2,dot", l2=0.02).verdict[0] == "✓"
     assert (
         retrained(
             "attention", "meow\ndogs often say woof", "woof\ndogs often say meow", text="sentence"
