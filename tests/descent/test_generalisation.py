@@ -167,10 +167,9 @@ def test_stopping_where_an_overfit_run_says_lowers_the_test_loss():
         options = {"degree": 3, "test_rows": 10, "steps": 300, "scale": "standard"}
         result = gdsheet.run(synthetic(22, seed=seed), **options)
         report = result.to_dict()
-        turned_up = report["result"]["test_loss"] > 1.1 * min(step["test_loss"] for step in report["steps"])
-        assert (report["reason"] == "overfits") == (
-            turned_up and report["result"]["test_loss"] > 1.1 * result.loss
-        )
+        last, lowest = report["result"]["test_loss"], min(step["test_loss"] for step in report["steps"])
+        margin = 1.05 if last > 3 * result.loss else 1.1
+        assert (report["reason"] == "overfits") == (last > margin * max(lowest, result.loss))
         if report["advice"] == "fewer-steps":
             assert f"Stop at step {result.best_step}." in result.verdict
             options |= {"steps": result.best_step, "learning_rate": result.learning_rate}
