@@ -151,7 +151,7 @@ def walk(expr: Expr) -> Iterator[Expr]:
 
 
 def symbols(*exprs: Expr) -> list[Sym]:
-    """The distinct symbols, in reading order."""
+    """The distinct symbols, in reading order. It is called too often to go through `walk`."""
     found: dict[Sym, None] = {}
     pending = [*reversed(exprs)]
     while pending:
@@ -172,6 +172,7 @@ def rewrite(expr: Expr, rule: Callable[[Expr], Expr | None]) -> Expr:
 
 
 def substitute(expr: Expr, scope: Mapping[Sym, Expr]) -> Expr:
+    """`rewrite` for symbols, without the cost of calling a rule at every node."""
     if isinstance(expr, Op):
         return Op(expr.name, tuple([substitute(arg, scope) for arg in expr.args]))
     return scope.get(expr, expr) if isinstance(expr, Sym) else expr

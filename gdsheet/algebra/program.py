@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from gdsheet.algebra.arrays import Tensor
+from gdsheet.algebra.arrays import is_array
 from gdsheet.algebra.arrays.to_numpy import prepared_array
 from gdsheet.algebra.expression import Equation, Expr, Sym, symbols
 from gdsheet.algebra.to_numpy import Array, Numbers, Prepared, evaluate
@@ -51,10 +51,9 @@ class Program:
         if self.base and symbol not in self._own:
             return self.base.function(symbol)
         if symbol not in self._functions:
-            is_of_arrays = any(isinstance(each, Tensor) for each in (symbol, *self.uses(symbol)))
-            expr = self[symbol]
+            equation = Equation(symbol, self[symbol])
             self._functions[symbol] = (
-                prepared_array(Equation(symbol, expr)) if is_of_arrays else partial(_walked, expr)
+                prepared_array(equation) if is_array(equation) else partial(_walked, equation.expr)
             )
         return self._functions[symbol]
 

@@ -60,9 +60,8 @@ def _naming(rows: Sequence[Row]) -> list[Row]:
 
 
 def _is_spelt_out(row: Row) -> bool:
-    return not is_units(row) and 2 * sum(
-        bool(re.search(_WORD, as_text(cell))) for cell in row.cells
-    ) > filled(row)
+    has_word = (bool(re.search(_WORD, as_text(cell))) for cell in row.cells)
+    return not is_units(row) and 2 * sum(has_word) > filled(row)
 
 
 def _says_less(row: Row, above: Row) -> bool:

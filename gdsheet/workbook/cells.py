@@ -198,9 +198,8 @@ def _as_number(leaf: Reference | Name | Call) -> Value:
 
 def as_stored(value: Value | float) -> Value:
     """A spreadsheet has no infinity, no negative zero and no subnormal numbers."""
-    if (
-        not isinstance(value, np.ndarray) or not value.ndim
-    ):  # most cells are single, and numpy is slow on one number
+    # Most cells are single, and numpy is slow on one number.
+    if not isinstance(value, np.ndarray) or not value.ndim:
         number = float(value)
         return np.asarray(0.0 if abs(number) < _TINY else number if abs(number) < np.inf else np.nan)
     size = np.abs(value)

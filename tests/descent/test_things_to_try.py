@@ -218,3 +218,23 @@ def test_an_edited_rating_or_sentence_is_learnt_within_the_lessons_steps():
         ).accuracy
         > 0.8
     )
+
+
+def test_a_high_intercept_holds_the_planes_slope_back():
+    paths = (gdsheet.run("plane", init={"c": c}).path["a"] for c in (0, 20))
+    assert [np.argmax(path > 1.9) for path in paths] == [8, 30]
+
+
+def test_a_lowered_rating_changes_what_is_recommended():
+    def recommended(result):
+        """To viewer A, who has not rated films 1 and 6."""
+        found = result.parameters
+        return max(
+            (1, 6),
+            key=lambda n: found[f"b2_{n}"] + sum(found[f"e1_1_{k}"] * found[f"e2_{n}_{k}"] for k in (1, 2)),
+        )
+
+    edited = retrained(
+        "movies", "A,Space 1,4", "A,Space 1,1", layers="embed:2,dot", l2=0.02, optimizer="adam"
+    )
+    assert (recommended(gdsheet.run("movies")), recommended(edited)) == (6, 1)

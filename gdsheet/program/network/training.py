@@ -71,9 +71,8 @@ def layered_recipe(
 ) -> LayeredRecipe:
     head, seed = sentences.head(model, loss) if model.next_words else _head(model, loss)
     arrays = backward(model.network.equations, model.network.output, seed)
-    shared = asdict(head)
     return replace(
-        LayeredRecipe(**shared),
+        LayeredRecipe(**asdict(head)),
         model=model,
         free=free,
         penalised=penalised,
